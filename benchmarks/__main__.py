@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.timing import HEADER
 
-SUPPORT = {"__main__", "timing", "rows", "peers"}
+SUPPORT = {"__main__", "timing", "rows", "peers", "rivals", "scripts"}
 
 
 def main() -> None:

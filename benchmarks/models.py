@@ -1,8 +1,6 @@
 """Start-up, saving and loading, and serving a large model of embeddings from its file."""
 
 import multiprocessing
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +14,7 @@ from sklearn import neighbors
 from threadpoolctl import threadpool_limits
 
 import nearwise as nw
-from benchmarks.timing import Result, best_times, seconds
+from benchmarks.timing import Result, best_times, python, seconds
 from nearwise.threads import thread_count
 
 K = 10
@@ -39,11 +37,6 @@ def run(quick: bool) -> Iterator[Result]:
         for n_rows in (200,) if quick else (200, 1_000_000):
             yield from save_and_load(Path(folder), n_rows)
         yield from embeddings(Path(folder), 2000 if quick else 1_000_000)
-
-
-def python(*arguments: object) -> str:
-    command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def start_up(folder: Path, rounds: int) -> Iterator[Result]:

@@ -1,18 +1,16 @@
-"""Unusual sizes and kinds of input, beside what a user would otherwise pick.
+"""Every estimator on unusual sizes and kinds of input, with every core (one for 50 rows).
 
-Each time is `fit` plus `predict`, with every core on both sides (one for 50 rows). scikit-learn
-chooses its own algorithm, and gets the same distance.
+The distance is Euclidean, where the peers are quickest.
 """
 
-from functools import partial
+import warnings
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import distance as scipy
-from sklearn import neighbors
 
 import nearwise as nw
-from benchmarks.timing import Result, best_times
+from benchmarks.rivals import Case, every_race
+from benchmarks.timing import Result
 
 
 def as_frame(values):
@@ -20,7 +18,7 @@ def as_frame(values):
 
 
 def with_duplicates(values):
-    return values[np.arange(len(values)) % 20]
+    return np.random.default_rng(2).random((20, values.shape[1]))[np.arange(len(values)) % 20]
 
 
 # (description, rows, features, queries, classes, k, a change of form)
@@ -38,47 +36,27 @@ CASES = [
     ("integers", 40_000, 20, 1000, 3, 5, lambda x: (x * 1e6).astype(np.int32)),
     ("Fortran order", 40_000, 20, 1000, 3, 5, np.asfortranarray),
     ("data frames", 40_000, 20, 1000, 3, 5, as_frame),
-    ("many duplicates", 40_000, 20, 1000, 3, 5, with_duplicates),
+    ("many duplicates", 40_000, 20, 1000, 2, 5, with_duplicates),
 ]
 
 
-def classified(home, metric, k, X, y, queries):
-    model = home.KNeighborsClassifier(k, metric=metric, n_jobs=-1 if len(X) > 100 else 1).fit(X, y)
-    model.predict(queries)
-    return model
-
-
-def classifiers(shrink):
+def cases(quick):
     for note, n, d, n_queries, n_classes, k, form in CASES:
-        rng, n = np.random.default_rng(1), max(min(n, 2000), n // shrink)
+        rng, n = np.random.default_rng(1), min(n, 2000) if quick else n
         X, queries = (rng.gamma(2, size=(size, d)) for size in (n, n_queries))
         X, queries = (form(X), form(queries)) if form else (X, queries)
-        y = rng.integers(n_classes, size=n)
-        for metric in ("euclidean", "manhattan"):
-            jobs = [partial(classified, home, metric, k, X, y, queries) for home in (nw, neighbors)]
-            if n < 1_000_000:  # Above that, a warm-up of scikit-learn's tree would take too long.
-                found, expected = (job().kneighbors(queries[:3])[0] for job in jobs)
-                np.testing.assert_allclose(found, expected, rtol=1e-3)
-            work = f"{metric}, {n:,} × {d:,}, {n_queries:,} to predict{', ' * bool(note)}{note}"
-            jobs[0]()
-            yield Result(work, "scikit-learn", *best_times(*jobs, rounds=9, patience=0.7), 1)
-
-
-def functions(shrink):
-    rng = np.random.default_rng(1)
-    shapes = (1, 1, 7), (50, 50, 7), (1, 200_000, 20), (200_000, 8, 20), (2000, 2000, 1)
-    for m, n, d in (*shapes, (100, 100, 10_000)):
-        X, Y = (rng.random((max(min(size, 50), size // shrink), d)) for size in (m, n))
-        jobs = [partial(home.cdist, X, Y, "euclidean") for home in (nw, scipy)]
-        np.testing.assert_allclose(*(job() for job in jobs), rtol=1e-10)
-        work = f"`cdist`, euclidean, {len(X):,} × {len(Y):,} × {d:,}"
-        yield Result(work, "SciPy", *best_times(*jobs, rounds=30, patience=0.3), 1)
-    X = rng.random((5000 // shrink, 20))
-    jobs = [partial(home.pdist, X, "euclidean") for home in (nw, scipy)]
-    np.testing.assert_allclose(*(job() for job in jobs), rtol=1e-10)
-    yield Result(f"`pdist`, euclidean, {len(X):,} × 20", "SciPy", *best_times(*jobs), 1)
+        # Within this radius, a query has about k rows.
+        search = nw.NearestNeighbors(k, metric="euclidean").fit(X)
+        radius = 1e-5 + 1.001 * float(np.median(search.kneighbors(queries[:100])[0][:, -1]))
+        y = np.arange(n) % n_classes
+        work = f"{n:,} × {d:,}, {n_queries:,} to predict{', ' * bool(note)}{note}"
+        yield work, Case(X, y, queries, "euclidean", radius, k, -1 if n > 100 else 1)
 
 
 def run(quick):
-    for part in (functions, classifiers):
-        yield from part(100 if quick else 1)
+    warnings.filterwarnings("ignore", "One or more samples have no neighbors|Duplicate values")
+    for work, case in cases(quick):
+        for race in every_race(case):
+            # The peers' rounding, and their order among ties, changes a few answers.
+            times = race.times(agreeing=0.9, rtol=1e-2)
+            yield Result(f"`{race.name}`, {work}", race.peer, *times, 1)

@@ -1,5 +1,7 @@
 """What every benchmark shares: a timer that takes turns, and one line per result."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,6 +34,12 @@ HEADER = "| Work | nearwise | Beside | Its time | Ratio | Target |\n|---|---|---
 
 def seconds(value: float) -> str:
     return f"{value:.3g} s" if value >= 1 else f"{value * 1e3:.3g} ms"
+
+
+def python(*arguments: object) -> str:
+    """Run a new interpreter to its end, and give what it printed."""
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def best_times(*jobs: Callable[[], object], rounds: int = 5, patience: float = 1.5) -> list[float]:
