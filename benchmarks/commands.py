@@ -46,7 +46,10 @@ def arguments(folder, k):
         "fit": ([data, *one, "--cv", 5, "--out", model], [data, k, pickle]),
         "predict": ([model, new, "--out", ours], [pickle, new, theirs]),
         "explain": ([model, new], [pickle, new]),
-        "neighbors": ([data, new, *one, "--ignore", "label", "--out", ours], [data, new, k, theirs]),
+        "neighbors": (
+            [data, new, *one, "--ignore", "label", "--out", ours],
+            [data, new, k, theirs],
+        ),
     }
 
 

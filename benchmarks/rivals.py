@@ -54,9 +54,9 @@ class Race(NamedTuple):
     ours: Callable[[], Any]
     theirs: Callable[[], Any]
 
-    def times(self, agreeing=1.0, rtol=1e-7):
+    def times(self, agreeing=1.0, rtol=1e-7, atol=1e-12):
         """Both best times. The first calls warm up, and that share of their answers must agree."""
-        close = np.isclose(_numbers(self.ours()), _numbers(self.theirs()), rtol, 1e-12, True)
+        close = np.isclose(_numbers(self.ours()), _numbers(self.theirs()), rtol, atol, True)
         if close.mean() < agreeing:
             raise AssertionError(f"{self.name}: only {close.mean():.1%} of the answers agree.")
         return best_times(self.ours, self.theirs, rounds=15, patience=0.5)

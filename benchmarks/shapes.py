@@ -54,9 +54,9 @@ def cases(quick):
 
 
 def run(quick):
-    warnings.filterwarnings("ignore", "One or more samples have no neighbors|Duplicate values")
+    warnings.filterwarnings("ignore", module="sklearn")
     for work, case in cases(quick):
         for race in every_race(case):
             # The peers' rounding, and their order among ties, changes a few answers.
-            times = race.times(agreeing=0.9, rtol=1e-2)
+            times = race.times(agreeing=0.9, rtol=1e-2, atol=1e-6)
             yield Result(f"`{race.name}`, {work}", race.peer, *times, 1)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src" / "nearwise"
 LAYERS = [
-    *("lazy", "files", "arrays", "threads", "jit", "simd", "metrics", "kernels", "search"),
+    *("lazy", "files", "threads", "arrays", "jit", "simd", "metrics", "kernels", "search"),
     *("scoring", "stats", "data", "report", "estimators", "study", "storage", "distributed"),
     *("papers", "cli", "__main__", "__init__"),
 ]

@@ -6,11 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwise.threads import run_tasks, thread_count
+
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]
 
 LARGEST = 1e150  # Its square, summed over any real number of features, fits in a float64.
 _PIECE = 1 << 16  # values that stay in cache between two passes
+_PIECES_PER_TASK = 32
+_FEW = 4096  # values, for which BLAS starts no threads and costs less to call than einsum
+_SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
+LIMITS = {_SINGLE: float(np.finfo(_SINGLE).max), _DOUBLE: LARGEST}
 
 
 def aligned_empty(size: int) -> NDArray[np.uint8]:
@@ -22,14 +28,17 @@ def aligned_empty(size: int) -> NDArray[np.uint8]:
 
 def column_names(X: Any) -> list[str] | None:
     """A frame's column names, if they are all text."""
-    names = list(getattr(X, "columns", ()))
+    if not hasattr(X, "columns"):
+        return None
+    names = list(X.columns)
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def check_same_columns(X: Any, name: str, expected: list[str] | None) -> None:
     """Refuse a frame whose columns are not the `expected` ones, where both have names."""
-    names = column_names(X) if expected else None
-    for position, (found, wanted) in enumerate(zip(names or (), expected or (), strict=False)):
+    if not expected:
+        return
+    for position, (found, wanted) in enumerate(zip(column_names(X) or (), expected, strict=False)):
         if found != wanted:
             raise ValueError(
                 f"Column {position} of {name} is {found!r}, but in the rows that it is compared "
@@ -55,37 +64,85 @@ def on_host(X: Any) -> Any:
     return X
 
 
-def as_rows(X: Any, name: str = "X", *, allow_nan: bool = False, copy: bool = False) -> Floats:
+def as_rows(
+    X: Any, name: str = "X", *, allow_nan: bool = False, copy: bool = False, n_jobs: int | None = 1
+) -> Floats:
     """`X` as a C-ordered table of float64, or of float32 if it is that already.
 
     Without `copy`, the result may be `X` itself. Errors speak of `X` as `name`.
     """
-    rows = _as_table(on_host(X), name, copy)
-    flat = rows.reshape(-1)
-    limit = min(LARGEST, float(np.finfo(rows.dtype).max))
-    least, most = (np.fmin, np.fmax) if allow_nan else (np.minimum, np.maximum)
-    for start in range(0, flat.size, _PIECE):
-        piece = flat[start : start + _PIECE]
-        if not allow_nan and np.einsum("i,i", piece, piece) < limit:  # One pass clears most.
-            continue
-        if not (least.reduce(piece) >= -limit and most.reduce(piece) <= limit):
-            bad = np.abs(piece) > limit if allow_nan else ~(np.abs(piece) <= limit)
-            if bad.any():
-                row, column = divmod(start + int(bad.argmax()), rows.shape[1])
-                raise ValueError(describe_refusal(rows[row, column], name, _place(X, row, column)))
+    values = _as_numbers(X, name)
+    rows = values if not copy and _is_ready(values) else _room_for(values)
+    if rows is values and rows.size <= _FEW and _are_plainly_small(rows):
+        return rows
+    step = max(1, _PIECE // rows.shape[1])
+
+    def task(starts: range) -> None:
+        for start in starts:
+            piece = rows[start : start + step]
+            if rows is not values:
+                piece[...] = values[start : start + step]
+            if (at := first_refused(piece.reshape(-1), allow_nan)) is not None:
+                row, column = divmod(at, rows.shape[1])
+                place = _place(X, start + row, column)
+                raise ValueError(describe_refusal(piece[row, column], name, place))
+
+    starts = range(0, len(rows), step)
+    if len(starts) <= _PIECES_PER_TASK:
+        task(starts)
+    else:
+        tasks = [starts[i : i + _PIECES_PER_TASK] for i in range(0, len(starts), _PIECES_PER_TASK)]
+        run_tasks(task, tasks, thread_count(n_jobs))
     return rows
+
+
+def as_unchecked_rows(X: Any, name: str, allow_nan: bool) -> Floats:
+    """`as_rows`, but rows that need no conversion are not read: the caller checks their values."""
+    is_ready = type(X) is np.ndarray and X.ndim == 2 and X.shape[1] and _is_ready(X)
+    return X if is_ready else as_rows(X, name, allow_nan=allow_nan)
 
 
 def as_row(x: Any, name: str, *, allow_nan: bool = False) -> Floats:
     """One vector, as a table of one row."""
+    if type(x) is np.ndarray and x.ndim == 1:
+        return as_rows(x[None], name, allow_nan=allow_nan)
     x = on_host(x)
     if np.ndim(x) > 1 and np.shape(x)[0] != 1:
         raise ValueError(f"{name} must be one row, but its shape is {np.shape(x)}. See cdist.")
-    table = x if np.ndim(x) > 1 else np.ma.atleast_2d(x)
+    table = x if np.ndim(x) > 1 else np.asanyarray(x).reshape(1, -1)
     return as_rows(table, name, allow_nan=allow_nan)
 
 
-def _as_table(X: Any, name: str, copy: bool) -> Floats:
+def _is_ready(values: NDArray[Any]) -> bool:
+    flags = values.flags
+    return values.dtype in LIMITS and flags.c_contiguous and flags.aligned
+
+
+def _room_for(values: NDArray[Any]) -> Floats:
+    dtype = _SINGLE if values.dtype.kind == "f" and values.itemsize == 4 else _DOUBLE
+    return np.ndarray(values.shape, dtype, aligned_empty(values.size * dtype.itemsize))
+
+
+def _are_plainly_small(values: Floats) -> bool:
+    """A sum of squares clears most values in one pass. NaN fails it."""
+    few = values.size <= _FEW
+    squares = np.vdot(values, values) if few else np.einsum("i,i", values, values)
+    return bool(squares < LIMITS[values.dtype])
+
+
+def first_refused(values: Floats, allow_nan: bool) -> int | None:
+    """The position, in a vector, of the first value that is NaN, infinite or too large."""
+    limit = LIMITS[values.dtype]
+    if _are_plainly_small(values):
+        return None
+    bad = np.abs(values) > limit if allow_nan else ~(np.abs(values) <= limit)
+    return int(bad.argmax()) if bad.any() else None
+
+
+def _as_numbers(X: Any, name: str) -> NDArray[Any]:
+    if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] and X.dtype in LIMITS:
+        return X
+    X = on_host(X)
     if hasattr(X, "tocsr"):
         raise TypeError(f"{name} is sparse, but dense rows are needed here. Use {name}.toarray().")
     try:
@@ -109,13 +166,7 @@ def _as_table(X: Any, name: str, copy: bool) -> Floats:
         values = _from_objects(X, values, name)
     if np.ma.is_masked(X) and isinstance(X, np.ma.MaskedArray):
         values = np.where(np.ma.getmaskarray(X), np.nan, values)
-    dtype = np.float32 if values.dtype.kind == "f" and values.itemsize == 4 else np.float64
-    if not copy and values.dtype == dtype and values.flags.c_contiguous and values.flags.aligned:
-        return values
-    memory = aligned_empty(values.size * np.dtype(dtype).itemsize)
-    rows: Floats = np.ndarray(values.shape, dtype, memory)
-    rows[...] = values
-    return rows
+    return values
 
 
 def _from_objects(X: Any, values: NDArray[Any], name: str) -> Floats:
@@ -145,7 +196,7 @@ def describe_refusal(value: float, name: str, place: str) -> str:
     if np.isnan(value):
         return (
             f"{name} contains NaN at {place}. Fill the gaps (TableEncoder does), "
-            'or pass missing="skip" to leave them out of each distance.'
+            'or, where missing="skip" is an option, have each distance leave them out.'
         )
     if np.isinf(value):
         return f"{name} contains infinity at {place}. Replace it, or drop that row."

@@ -87,9 +87,13 @@ def routine(function: Callable[..., Any], *arguments: Any, variant: object) -> i
 
     A kernel that reaches a distance through addresses is compiled once for all distances.
     """
-    compiled = bare_kernel(function, variant=variant, no_cpython_wrapper=True)
-    compiled.compile(numba.none(*arguments))
-    (result,) = compiled.overloads.values()
+    return address_of(bare_kernel(function, variant=variant, no_cpython_wrapper=True), *arguments)
+
+
+def address_of(compiled: Any, *arguments: Any) -> int:
+    """Where a `bare_kernel` that returns nothing starts, for arguments of these types."""
+    compiled.compile(arguments)
+    result = compiled.overloads[arguments]
     _ROUTINES.append(compiled)
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 

@@ -24,7 +24,7 @@ def draw(spelling, seed, shape):
 
 def paired(spelling, x, y):
     metric = nw.get_metric(spelling).learn(draw(spelling, 9, (50, x.shape[1])))
-    measure = metric._measure(x.shape[1])
+    measure = metric.plain_measure(x.shape[1])
     return measure.paired(measure.prepare(x, "x"), measure.prepare(y, "y"))
 
 

@@ -193,7 +193,7 @@ class UnsupervisedBase(NeighborsBase):
         -------
         self
         """
-        self._learn(Searcher(X, self._recipe_for(X)))
+        self._learn(Searcher(X, self._recipe_for(X), n_jobs=self.n_jobs))
         self._learn_names(X)
         return self
 

@@ -53,7 +53,13 @@ class Searcher:
     """
 
     def __init__(
-        self, rows: Any, recipe: Recipe, usable: np.ndarray | None = None, *, copy: bool = True
+        self,
+        rows: Any,
+        recipe: Recipe,
+        usable: np.ndarray | None = None,
+        *,
+        copy: bool = True,
+        n_jobs: int | None = 1,
     ) -> None:
         metric = recipe.metric
         self.index: Any
@@ -61,12 +67,15 @@ class Searcher:
             if usable is not None and metric.definition.learn is not None:
                 metric = learn_from(metric, recipe.checked(rows)[usable])
             kind = SparseIndex if is_sparse(rows) else Index
-            self.index = kind(rows, metric, algorithm=recipe.algorithm, copy=copy, **recipe.options)
+            self.index = kind(
+                rows, metric, algorithm=recipe.algorithm, copy=copy, n_jobs=n_jobs, **recipe.options
+            )
         elif callable(metric):
             self.index = CallableIndex(rows, metric, recipe.params, copy=copy)
         else:
             self.index = PrecomputedIndex(rows, copy=copy)
-        self.recipe = replace(recipe, metric=self.index.metric)
+        learned = self.index.metric
+        self.recipe = recipe if learned is recipe.metric else replace(recipe, metric=learned)
         self.usable = usable
         self.n_usable = self.index.n_rows if usable is None else int(usable.sum())
         self._keys = None if usable is None else usable.astype(np.int64)

@@ -88,7 +88,7 @@ class SupervisedBase(MultiOutputMixin, NeighborsBase):
             if not usable.any():
                 raise ValueError("Every row has weight zero. At least one weight must be positive.")
             _check_lengths(recipe.checked(rows).shape[0], len(targets))
-        searcher = Searcher(rows, recipe, usable, copy=copy)
+        searcher = Searcher(rows, recipe, usable, copy=copy, n_jobs=self.n_jobs)
         _check_lengths(searcher.index.n_rows, len(targets))
         self._set_targets(targets, sample_weight)
         self._sample_weight: Floats | None = sample_weight

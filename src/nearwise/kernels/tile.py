@@ -14,10 +14,10 @@ import numpy as np
 from numba import types
 
 from nearwise.arrays import Floats
-from nearwise.jit import bare_kernel, routine
+from nearwise.jit import address_of, bare_kernel, routine
 from nearwise.kernels.screen import GROUP, RUN, SCREEN, Screen
 from nearwise.metrics.pair import NUMBERS, ROWS, Rows
-from nearwise.simd.calls import INT
+from nearwise.simd.calls import FLOATS, INT
 from nearwise.simd.cpu import CPU, Cpu
 from nearwise.simd.formula import Formula, variant_of
 from nearwise.simd.lanes import (
@@ -109,6 +109,12 @@ def query_packer(steps: TileSteps) -> Any:
     A query with a value that the tile cannot hold gets an infinite offset, and so keeps every row.
     """
     return _query_packer(steps.store, steps.planes, steps.norms, steps.number)
+
+
+def query_routine(steps: TileSteps) -> int:
+    """`query_packer`, for other kernels to call."""
+    queries = FLOATS.copy(readonly=True)
+    return address_of(query_packer(steps), queries, FLOATS, steps.number[::1], FLOATS)
 
 
 @cache

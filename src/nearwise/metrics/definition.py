@@ -94,7 +94,13 @@ class Definition:
         steps = "term", "denominator", "finish", "prepare"
         return replace(self, **{step: snapshot(getattr(self, step)) for step in steps})
 
-    @property
+    @cached_property
+    def can_meet_any_value(self) -> bool:
+        """Whether only built-in terms read a row, which come to no harm from NaN or infinity."""
+        reads_first = self.prepare or self.learn or self.domain == "non-negative"
+        return self.is_built_in and not reads_first
+
+    @cached_property
     def is_built_in(self) -> bool:
         return self.term.__module__ == "nearwise.metrics.catalogue"
 

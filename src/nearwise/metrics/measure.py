@@ -54,6 +54,7 @@ class Measure:
             if not np.isfinite(weights).all():
                 raise ValueError(f"feature_weights are too large for {metric} on these rows.")
         self._weights = weights
+        self._total_weight = None if weights is None else float(weights.sum())
         self.terms = terms_of(metric, weights is not None, self.skips)
 
     def weights(self, n_prepared: int) -> Floats:
@@ -89,10 +90,12 @@ class Measure:
         return prepared
 
     def for_kernels(self, prepared: Floats) -> Rows:
-        weights = self.weights(prepared.shape[1])
-        total = float(prepared.shape[1] if self._weights is None else weights.sum())
-        address = pairs_routine(self.terms.pair_steps, prepared.itemsize)
-        return Rows(flat(prepared, np.uint8), len(prepared), weights, total, address)
+        (n_rows, n), address = (
+            prepared.shape,
+            pairs_routine(self.terms.pair_steps, prepared.itemsize),
+        )
+        total = self._total_weight or float(n)
+        return Rows(flat(prepared, np.uint8), n_rows, self.weights(n), total, address)
 
     def check_prepared(self, first: Floats, second: Floats) -> None:
         """A user's `prepare` may give two tables different lengths, and kernels trust them."""
@@ -103,13 +106,13 @@ class Measure:
         """The distance from each prepared row of `first` to the same row of `second`."""
         self.check_prepared(first, second)
         out = np.empty(len(first))
-        row_by_row(as_queries(first), self.for_kernels(second), np.empty(1, np.int64), out)
+        row_by_row(as_queries(first), *self.for_kernels(second), np.empty(1, np.int64), out)
         return out
 
     def one_distance(self, x: Floats, y: Floats) -> float:
         """Between two checked tables of one row each."""
         check_columns(y, x.shape[1], "y")
-        distance = float(self.paired(self.prepare(x, "x"), self.prepare(y, "y"))[0])
+        distance = self.paired(self.prepare(x, "x"), self.prepare(y, "y")).item()
         if distance != distance:
             raise self.not_a_number("x and y")
         return distance
@@ -127,6 +130,13 @@ class Measure:
         )
 
 
+def measure_of(metric: Metric, n_features: int, feature_weights: Any, missing: str) -> Measure:
+    """A `Measure`, which without options is made only once."""
+    if feature_weights is None and missing == "raise":
+        return metric.plain_measure(n_features)
+    return Measure(metric, n_features, feature_weights, missing)
+
+
 @lru_cache(maxsize=16)
 def _ones(n: int) -> Floats:
     return np.ones(n)
@@ -134,7 +144,7 @@ def _ones(n: int) -> Floats:
 
 def as_queries(prepared: Floats) -> Floats:
     """Queries as kernels take them: always float64."""
-    return flat(np.ascontiguousarray(prepared, np.float64), np.float64)
+    return flat(prepared if prepared.itemsize == 8 else prepared.astype(np.float64), np.float64)
 
 
 def _checked(feature_weights: Any, n_features: int) -> Floats:

@@ -67,10 +67,11 @@ class Metric:
     def __call__(self, x: Any, y: Any) -> float:
         """The distance between two rows."""
         first, second = as_row(x, "x"), as_row(y, "y")
-        return self._measure(first.shape[1]).one_distance(first, second)
+        return self.plain_measure(first.shape[1]).one_distance(first, second)
 
     @cached_property
-    def _measure(self) -> Any:
+    def plain_measure(self) -> Any:
+        """From a number of features to the `Measure` with no weights and no gaps."""
         from nearwise.metrics.measure import Measure
 
         def measure(n_features: int) -> "Measure":

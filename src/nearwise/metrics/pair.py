@@ -17,7 +17,7 @@ from nearwise.arrays import Floats, Integers
 from nearwise.jit import bare_kernel, routine
 from nearwise.simd.calls import BYTES, FLOAT, FLOATS, INT, INTEGERS, Bytes, call
 from nearwise.simd.formula import Formula, variant_of
-from nearwise.simd.lanes import Lanes, convert, first_lane, load, prefetch, zeros
+from nearwise.simd.lanes import Lanes, convert, first_lane, load, prefetch, rolled, zeros
 from nearwise.simd.lowering import across, evaluate
 from nearwise.simd.symbols import greatest, least
 from nearwise.simd.tracing import trace
@@ -86,6 +86,7 @@ def pair_function(steps: PairSteps, number: Any) -> Any:
         lead = 1 + _BYTES_IN_FLIGHT // (n * item + 64)
         for i in range(lead if lead < count else count):
             for byte in range(0, n * item + 63 if n * item < 1024 else 1024, 64):
+                rolled()
                 prefetch(data, picks[i] * n * item + byte)
         for i in range(count):
             start, scale = picks[i] * n, 1.0
@@ -95,6 +96,7 @@ def pair_function(steps: PairSteps, number: Any) -> Any:
             while True:
                 totals, others = evaluate(ADD, zeros(eight), empty), zeros(eight)
                 for group in range(n >> 3):
+                    rolled()
                     j = group * 8
                     prefetch(data, coming + j * item)
                     b = convert(load(data, start + j, stored_eight), np.float64)
@@ -103,6 +105,7 @@ def pair_function(steps: PairSteps, number: Any) -> Any:
                 total = evaluate(ADD, zeros(one), across(combine, totals))
                 other = evaluate(ADD, zeros(one), across(ADD, others))
                 for j in range(n & ~7, n):
+                    rolled()
                     x = convert(load(data, start + j, stored_one), np.float64)
                     q, v = load(queries, at + j, one), load(weights, j, one)
                     total, other = evaluate(step, total, other, q, x, v, scale)
@@ -113,6 +116,7 @@ def pair_function(steps: PairSteps, number: Any) -> Any:
                     break
                 top = 0.0
                 for j in range(n):
+                    rolled()
                     y = convert(load(data, start + j, stored_one), np.float64)
                     size = first_lane(evaluate(gap, queries[at + j], y, weights[j]))
                     top = size if size > top else top
@@ -121,7 +125,7 @@ def pair_function(steps: PairSteps, number: Any) -> Any:
                     scale = math.ldexp(1.0, -math.frexp(top)[1]) if exact_scale else 1 / top
                 if scale == 1:
                     break
-            out[i] = distance / scale
+            out[i] = distance if scale == 1 else distance / scale
 
     return pairs
 
@@ -134,9 +138,20 @@ def pairs_routine(steps: PairSteps, item_bytes: int) -> int:
 
 
 @bare_kernel
-def row_by_row(queries: Floats, rows: Rows, picks: Integers, out: Floats) -> None:
-    """The distance from each query to the row at its own position. `picks` is room for one."""
-    data, n, weights, total_weight, pairs = rows
+def row_by_row(
+    queries: Floats,
+    data: Bytes,
+    n: int,
+    weights: Floats,
+    total_weight: float,
+    pairs: int,
+    picks: Integers,
+    out: Floats,
+) -> None:
+    """The distance from each query to the row at its own position. `picks` is room for one.
+
+    `Rows` come as their fields, which Numba takes in a fraction of the time.
+    """
     for i in range(n):
         picks[0] = i
         call(pairs, queries, i * len(weights), data, picks, 1, weights, total_weight, out[i:])

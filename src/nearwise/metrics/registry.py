@@ -90,6 +90,7 @@ def summed(term: Function | None = None, /, **options: Any) -> Any:
     _check(definition)
     metric = _with_params(definition, ())
     _BY_NAME.update({alias.lower(): definition for alias in (name, *definition.aliases)})
+    _spelled.cache_clear()
     return metric
 
 
@@ -120,9 +121,9 @@ def get_metric(metric: str | Metric = "shasd", /, **params: Any) -> Metric:
     >>> get_metric("minkowski", p=3)
     get_metric('minkowski:p=3')
     """
+    if not params and isinstance(metric, (str, Metric)):
+        return metric if isinstance(metric, Metric) else _spelled(metric)
     if isinstance(metric, Metric):
-        if not params:
-            return metric
         definition, learned = metric.definition, metric.learned
         given = {name: v for name, v in metric.params.items() if v != definition.defaults[name]}
     elif isinstance(metric, str):
@@ -141,6 +142,12 @@ def get_metric(metric: str | Metric = "shasd", /, **params: Any) -> Metric:
         if given.setdefault(name, number) != number:
             raise ValueError(f"{name} is given twice, as {given[name]:g} and as {number:g}.")
     return _with_params(definition, tuple(sorted(given.items()))).with_learned(learned)
+
+
+@lru_cache(maxsize=1024)
+def _spelled(spelling: str) -> Metric:
+    definition, given = _parse(spelling)
+    return _with_params(definition, tuple(sorted(given.items())))
 
 
 @lru_cache(maxsize=1024)

@@ -16,7 +16,7 @@ from nearwise.kernels.deferral import defer_routine, recall_routine
 from nearwise.kernels.screen import GROUP, RUN, Screen, Waiting
 from nearwise.kernels.sift import cut_routine, sift_routine
 from nearwise.metrics.terms import ROUNDING
-from nearwise.search.filters import Filter, Table
+from nearwise.search.filters import Filter, Table, runs_in_cache
 from nearwise.simd.calls import aligned_zeros
 from nearwise.simd.cpu import CPU, Cpu
 from nearwise.simd.selftest import lookup_works
@@ -44,7 +44,7 @@ class Bounds(Filter):
         per_block = self.width // RUN
         self.n_runs = -(-table.n_runs // per_block) * per_block
         self.starts = np.append(table.starts, np.full(self.n_runs - table.n_runs, table.n_rows))
-        self.chunk = -(-self.runs_in(1 << 18, self.slots) // per_block) * per_block
+        self.chunk = -(-runs_in_cache(self.slots, table.n_rows) // per_block) * per_block
         self.codes = aligned_zeros(self.n_runs * RUN * self.slots)
         self.constants = self._encode(self._bins(), n_threads)
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from nearwise.arrays import Floats, Integers, as_rows, check_columns
+from nearwise.search.base import LeaveOut
 from nearwise.search.edges import Edges, Pairs, owners, sorted_edges
-from nearwise.search.index import LeaveOut
 from nearwise.search.sparse_rows import as_any_rows, as_sparse_rows, is_sparse
 
 _BLOCK = 1 << 17  # distances that stay in cache between two passes

@@ -15,6 +15,7 @@ from nearwise.metrics.measure import Measure, as_queries
 from nearwise.metrics.pair import Rows
 from nearwise.metrics.terms import ROUNDING, Terms
 
+_CACHE_BYTES = 1 << 18
 _NO_BYTES, _NO_INTEGERS, _NO_FLOATS = np.empty(0, np.uint8), np.empty(0, np.int64), np.empty(0)
 _NO_WAITING = Waiting(0, 0, _NO_INTEGERS, _NO_INTEGERS, _NO_INTEGERS, _NO_FLOATS, _NO_FLOATS)
 _NO_STEPS: dict[str, Any] = {
@@ -39,6 +40,15 @@ def _finish_of_one(terms: Terms, total_weight: float) -> float:
     return float(terms.finish(1.0, total_weight))
 
 
+def pair_time(terms: Terms, n_features: int) -> float:
+    """Rough nanoseconds for the pair function."""
+    return 3 + n_features * (0.09 + terms.pair_steps.step.cost * 0.0155)
+
+
+def runs_in_cache(row_bytes: int, n_rows: int) -> int:
+    return min(_CACHE_BYTES // (row_bytes * RUN) or 1, 128, -(-n_rows // RUN))
+
+
 class Table:
     """Prepared rows, with the distance that they are prepared for."""
 
@@ -47,8 +57,7 @@ class Table:
         self.n_rows, self.n_features = prepared.shape
         self.weights = measure.weights(self.n_features)
         self.n_runs = -(-self.n_rows // RUN)
-        # Rough nanoseconds for the pair function.
-        self.pair_time = 3 + self.n_features * (0.09 + self.terms.pair_steps.step.cost * 0.0155)
+        self.pair_time = pair_time(self.terms, self.n_features)
 
     @cached_property
     def rows(self) -> Rows:
@@ -99,7 +108,7 @@ class Filter:
 
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.chunk = self.runs_in(1 << 18, table.n_features * table.prepared.itemsize)
+        self.chunk = runs_in_cache(table.n_features * table.prepared.itemsize, table.n_rows)
         self.n_runs, self.scale = table.n_runs, table.scale
 
     @classmethod
@@ -109,9 +118,6 @@ class Filter:
     @classmethod
     def build(cls, table: Table, n_threads: int) -> "Filter":
         return cls(table)
-
-    def runs_in(self, cache_bytes: int, row_bytes: int) -> int:
-        return max(1, min(cache_bytes // (row_bytes * RUN), 128, self.table.n_runs))
 
     def screen(self, queries: Floats) -> Screen:
         """The filter as `scan` takes it, with room of its own so that threads can share `self`."""

@@ -7,83 +7,35 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nearwise.arrays import Floats, Integers, as_rows
-from nearwise.kernels.collectors import NO_ROW
-from nearwise.metrics import Metric, get_metric
-from nearwise.metrics.measure import Measure, skips_gaps
+from nearwise.search.base import BaseIndex, LeaveOut, check_enough_left
 from nearwise.search.batches import NOTHING, Search
-from nearwise.search.devices import check_device
 from nearwise.search.filters import Table
-from nearwise.search.planner import ALGORITHMS, Planner
+from nearwise.search.planner import Planner
 from nearwise.search.ranking import rank_rows, worth_ranking
 from nearwise.threads import thread_count
 
 if TYPE_CHECKING:
     from nearwise.search.cuda.planner import CudaPlanner
 
-LeaveOut = tuple[Any, Any, Any]
 
+class Index(BaseIndex):
+    """An index of dense rows. `BaseIndex` lists its parameters."""
 
-class Index:
-    """Rows, ready to be searched by one distance. One index may serve many threads.
+    def _kept(self, rows: Any, allow_nan: bool, copy: bool, n_jobs: int | None) -> Floats:
+        kept = as_rows(rows, allow_nan=allow_nan, copy=copy, n_jobs=n_jobs).view()
+        kept.flags.writeable = False
+        return kept
 
-    Parameters
-    ----------
-    rows : array-like of shape (n_rows, n_features)
-    metric : str or Metric, default="shasd"
-        If it learns from training rows and has not yet, it learns from these.
-    algorithm : {"auto", "brute", "bounds", "kd_tree"}, default="auto"
-        The filter to try first. It changes the time, never the answer.
-    feature_weights : array-like of shape (n_features,), optional
-    missing : {"raise", "skip"}, default="raise"
-    device : {"cpu", "cuda"}, default="cpu"
-        A GPU gives the same answers. It scans every row, whatever the `algorithm`.
-    copy : bool, default=True
-        Without it, `rows` must never change afterwards.
-    """
-
-    def __init__(
-        self,
-        rows: Any,
-        metric: str | Metric = "shasd",
-        *,
-        algorithm: str = "auto",
-        feature_weights: Any = None,
-        missing: str = "raise",
-        device: str = "cpu",
-        copy: bool = True,
-    ) -> None:
-        if not isinstance(algorithm, str) or algorithm not in ALGORITHMS:
-            raise ValueError(
-                f"algorithm must be one of {', '.join(ALGORITHMS)}, not {algorithm!r}."
-            )
-        check_device(device)
-        metric = get_metric(metric)
-        self.rows = as_rows(rows, allow_nan=skips_gaps(missing), copy=copy).view()
-        self.rows.flags.writeable = False
-        self.n_rows, self.n_features = self.rows.shape
-        if self.n_rows == 0:
-            raise ValueError(f"X has 0 sample(s) (shape={self.rows.shape}), so nothing to search.")
-        self.metric = metric.learn(self.rows) if metric.learned is None else metric
-        self.algorithm, self.missing, self.device = algorithm, missing, device
-        measure = Measure(self.metric, self.n_features, feature_weights, missing)
-        self.feature_weights = None if feature_weights is None else np.array(feature_weights, float)
-        self.table = Table(measure, measure.prepare(self.rows, "X"))
+    def _set_up(self) -> None:
+        self.table = Table(self.measure, self.measure.prepare(self.rows, "X"))
         self.planner: Planner | CudaPlanner
         self._search = Search
-        if device == "cuda":
+        if self.device == "cuda":
             from nearwise.search.cuda import planner
 
             self.planner, self._search = planner.CudaPlanner(self.table), planner.CudaSearch
         else:
-            self.planner = Planner(self.table, algorithm)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Filters hold addresses and one CPU's layout, so they are built anew."""
-        names = "rows", "metric", "algorithm", "feature_weights", "missing", "device"
-        return {name: getattr(self, name) for name in names}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        Index.__init__(self, **state, copy=False)
+            self.planner = Planner(self.table, self.algorithm)
 
     def nearest(
         self, queries: Any, k: int, *, n_jobs: int | None = None, leave_out: LeaveOut | None = None
@@ -117,12 +69,8 @@ class Index:
         else:
             search = self._search(self.table, prepared, int(k), math.inf, keys, windows)
             distances, indices = search.planned_by(self.planner, n_threads).nearest(n_threads)
-        if leave_out is not None and (indices[:, -1] == NO_ROW).any():
-            query = int(indices[:, -1].argmax())
-            raise ValueError(
-                f"k={k} is more than the {(indices[query] != NO_ROW).sum()} rows that query "
-                f"{query} does not leave out. Ask for fewer neighbours."
-            )
+        if leave_out is not None:
+            check_enough_left(indices)
         return distances, indices
 
     def within(
@@ -145,7 +93,7 @@ class Index:
     def _prepared(self, queries: Any) -> Floats:
         if queries is None:
             return self.table.prepared
-        measure = self.table.measure
+        measure = self.measure
         prepared = measure.prepare(measure.checked(queries, "X"), "X")
         measure.check_prepared(prepared, self.table.prepared)
         return prepared

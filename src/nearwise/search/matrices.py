@@ -1,55 +1,67 @@
 """Filling a matrix of distances, or its upper triangle, on the CPU."""
 
+from functools import lru_cache
+from itertools import pairwise
+
 import numpy as np
 
 from nearwise.arrays import Floats, Integers
-from nearwise.kernels.matrix import fill_matrix
+from nearwise.kernels.matrix import REFUSED, fill_matrix, room_needed
 from nearwise.kernels.screen import GROUP, RUN
-from nearwise.metrics.measure import as_queries
+from nearwise.kernels.tile import TileSteps, pack_routine, query_routine, score_routine
+from nearwise.metrics.measure import Measure, as_queries
 from nearwise.search.batches import batches_of, run_stoppably, threads_for
-from nearwise.search.filters import Filter, Table
-from nearwise.search.tiles import Tile
+from nearwise.search.filters import pair_time, runs_in_cache
+from nearwise.threads import thread_count
 
-# Query q's distance to each row r from `firsts[q]` on goes at `origins[q] + r`.
-Layout = tuple[Integers, Integers]
-
-
-def whole_matrix(n_queries: int, n_rows: int) -> Layout:
-    origins = np.arange(n_queries, dtype=np.int64) * n_rows
-    return origins, np.zeros_like(origins)
+_NO_TILE = 0, 0, 0, 0
+_NEVER = np.zeros(1, np.int64)
+_INSTANT = 1 << 17  # terms, which need neither threads nor a way to stop them
 
 
-def upper_triangle(n_rows: int) -> Layout:
-    i = np.arange(n_rows, dtype=np.int64)
-    return i * n_rows - (i + 1) * (i + 2) // 2, i + 1
+@lru_cache(maxsize=1024)
+def _routines(steps: TileSteps, item_bytes: int) -> tuple[int, int, int, int]:
+    return query_routine(steps), pack_routine(steps, item_bytes), score_routine(steps), steps.planes
 
 
 def fill(
-    out: Floats, queries: Floats, table: Table, layout: Layout, tile: Tile | None, n_threads: int
-) -> bool:
-    """With no `tile`, every distance is the pair function's own. True if any is NaN."""
-    (origins, firsts), stop = layout, np.zeros(1, np.int64)
-    n_threads = threads_for(len(out) * table.n_features / 4, n_threads)
+    out: Floats,
+    queries: Floats,
+    prepared: Floats,
+    measure: Measure,
+    steps: TileSteps | None = None,
+    triangle: bool = False,
+    checks: bool = False,
+    n_jobs: int | None = 1,
+) -> int:
+    """How many distances are NaN; or `REFUSED`, if it `checks` values and one is not accepted.
 
-    def task(item: tuple[slice, Integers]) -> int:
-        batch, starts = item
-        some = queries[batch].astype(np.float64, copy=False)
-        if tile is None:
-            screen = Filter(table).blank(len(some), starts=starts)
-            scores = np.full(GROUP * screen.chunk * RUN, np.nan)
-        else:
-            screen = tile.layout(some, starts=starts)
-            scores = screen.scores.view(tile.dtype)
-        room = np.empty(screen.chunk * RUN + 1, np.int64), np.empty(screen.chunk * RUN)
-        own = origins[batch], firsts[batch]
-        return int(fill_matrix(as_queries(some), table.rows, screen, scores, out, own, room, stop))
+    With no `steps`, every distance is the pair function's own.
+    """
+    (n_rows, n), rows = prepared.shape, measure.for_kernels(prepared)
+    tile = _NO_TILE if steps is None else _routines(steps, prepared.itemsize)
+    dtype = out.dtype if steps is None else steps.dtype
+    chunk = runs_in_cache(n * (tile[3] or 1) * dtype.itemsize, n_rows)
 
-    starts = np.arange(0, table.n_rows, RUN, dtype=np.int64)
+    def block(part: tuple[Floats, int, int, int], stop: Integers) -> int:
+        some, first, begin, end = part
+        room = np.empty(room_needed(len(some), n, tile[3], chunk, dtype.itemsize), dtype)
+        span = first, begin, end, chunk
+        return fill_matrix(as_queries(some), *rows, tile, span, triangle, checks, room, out, stop)
+
+    if len(out) * n <= _INSTANT:
+        return block((queries, 0, 0, n_rows), _NEVER)
+    n_threads, stop = (
+        threads_for((len(out) + 3 * n_rows) * n / 4, thread_count(n_jobs)),
+        _NEVER.copy(),
+    )
     if len(queries) < 4 * GROUP * n_threads:
-        items = [(slice(0, len(queries)), some) for some in np.array_split(starts, n_threads)]
+        edges = [n_rows * i // n_threads for i in range(n_threads + 1)]
+        spans = [(queries, 0, begin, end) for begin, end in pairwise(edges)]
     else:
         # A triangle's batches are unequal, so threads need several each.
-        pieces = n_threads * (4 if firsts[-1] and n_threads > 1 else 1)
-        batches = batches_of(len(queries), table.n_features, pieces)
-        items = [(batch, starts[firsts[batch.start] // RUN :]) for batch in batches]
-    return any(run_stoppably(task, items, n_threads, stop, len(out) * table.pair_time))
+        batches = batches_of(len(queries), n, n_threads * (4 if triangle and n_threads > 1 else 1))
+        spans = [(queries[b], b.start, triangle * b.start // RUN * RUN, n_rows) for b in batches]
+    worst = len(out) * pair_time(measure.terms, n)
+    failures = run_stoppably(lambda span: block(span, stop), spans, n_threads, stop, worst)
+    return REFUSED if REFUSED in failures else sum(failures)

@@ -9,21 +9,25 @@ from nearwise.arrays import (
     Floats,
     as_row,
     as_rows,
+    as_unchecked_rows,
     check_columns,
     check_same_columns,
     column_names,
 )
+from nearwise.kernels.matrix import REFUSED, origin_of
 from nearwise.kernels.screen import GROUP, RUN
+from nearwise.kernels.tile import TileSteps
 from nearwise.kernels.tile_steps import LARGEST_32, SMALLEST_32, distance_steps
 from nearwise.metrics import Metric, get_metric
-from nearwise.metrics.measure import Measure, skips_gaps
+from nearwise.metrics.measure import Measure, measure_of, skips_gaps
 from nearwise.search.devices import check_device
 from nearwise.search.filters import Table
-from nearwise.search.matrices import Layout, fill, upper_triangle, whole_matrix
-from nearwise.search.tiles import Tile, Tile32
-from nearwise.threads import thread_count
+from nearwise.search.matrices import fill
+from nearwise.search.tiles import Tile32
+from nearwise.threads import check_n_jobs
 
 _MOST_FLOAT32_FEATURES = 128  # A longer float32 sum could be off by more than 1e-5.
+_WORTH_A_TILE = 6000  # terms
 
 
 def distance(
@@ -47,7 +51,7 @@ def distance(
     allow_nan = skips_gaps(missing)
     first, second = as_row(x, "x", allow_nan=allow_nan), as_row(y, "y", allow_nan=allow_nan)
     check_same_columns(y, "y", column_names(x))
-    measure = Measure(get_metric(metric, **params), first.shape[1], feature_weights, missing)
+    measure = measure_of(get_metric(metric, **params), first.shape[1], feature_weights, missing)
     return measure.one_distance(first, second)
 
 
@@ -91,21 +95,12 @@ def cdist(
     >>> cdist([[0, 0]], [[1, 0], [3, 1]])
     array([[0.5 , 1.25]])
     """
-    check_device(device)
-    allow_nan = skips_gaps(missing)
-    first, second = as_rows(X, "X", allow_nan=allow_nan), as_rows(Y, "Y", allow_nan=allow_nan)
+    skips = skips_gaps(missing)
+    first, second = as_unchecked_rows(X, "X", skips), as_unchecked_rows(Y, "Y", skips)
     check_columns(second, first.shape[1], "Y")
     check_same_columns(Y, "Y", column_names(X))
-    measure = _measure([first, second], get_metric(metric, **params), feature_weights, missing)
-    dtype = np.result_type(first, second)
-    queries, rows = measure.prepare(first, "X"), measure.prepare(second, "Y")
-    # The tile takes rows 64 at a time, so a few are better as queries, for a symmetric distance.
-    swap = len(rows) < min(RUN // 2, len(queries) // 4) and measure.metric.definition.is_built_in
-    queries, rows = (rows, queries) if swap else (queries, rows)
-    out = np.empty((len(queries), len(rows)), dtype)
-    layout = whole_matrix(*out.shape)
-    _fill(out.reshape(-1), queries, Table(measure, rows), layout, device, n_jobs)
-    return np.ascontiguousarray(out.T) if swap else out
+    options = get_metric(metric, **params), feature_weights, missing, device, n_jobs
+    return _matrix({"X": first, "Y": second}, *options)
 
 
 def pdist(
@@ -125,35 +120,83 @@ def pdist(
     >>> pdist([[0], [1], [3]])
     array([0.5 , 0.75, 0.5 ])
     """
+    rows = as_unchecked_rows(X, "X", skips_gaps(missing))
+    options = get_metric(metric, **params), feature_weights, missing, device, n_jobs
+    return _matrix({"X": rows}, *options)
+
+
+def _matrix(
+    tables: dict[str, Floats],
+    metric: Metric,
+    feature_weights: Any,
+    missing: str,
+    device: str,
+    n_jobs: int | None,
+) -> Floats:
+    """Between two tables, or the triangle of one. Their values are not yet checked."""
     check_device(device)
-    rows = as_rows(X, "X", allow_nan=skips_gaps(missing))
-    measure = _measure([rows], get_metric(metric, **params), feature_weights, missing)
-    n, prepared = len(rows), measure.prepare(rows, "X")
-    out = np.empty(n * (n - 1) // 2, rows.dtype)
-    _fill(out, prepared, Table(measure, prepared), upper_triangle(n), device, n_jobs)
-    return out
+    check_n_jobs(n_jobs)
+    queries, triangle, definition = tables["X"], len(tables) == 1, metric.definition
+    rows = queries if triangle else tables["Y"]
+    dtype = queries.dtype if queries.itemsize > rows.itemsize else rows.dtype
+    size = len(rows) * (len(rows) - 1) // 2 if triangle else len(queries) * len(rows)
+    # The kernel checks the values that it reads, unless something else must read them first.
+    checks = size > 0 and device == "cpu" and missing == "raise" and definition.can_meet_any_value
+    if not checks:
+        _check_values(tables, missing)
+        if definition.learn is not None and metric.learned is None:
+            metric = metric.learn(np.concatenate(list(tables.values())))
+    measure = measure_of(metric, rows.shape[1], feature_weights, missing)
+    if not checks:
+        queries = measure.prepare(queries, "X")
+        rows = queries if triangle else measure.prepare(rows, "Y")
+        measure.check_prepared(queries, rows)
+    # The tile takes rows 64 at a time, so a few are better as queries, for a symmetric distance.
+    swap = len(rows) < RUN // 2 and len(rows) < len(queries) // 4 and definition.is_built_in
+    queries, rows = (rows, queries) if swap else (queries, rows)
+
+    out, failed = np.empty(size, dtype), 0
+    if size and device == "cuda":
+        from nearwise.search.cuda.matrix import fill_on_gpu
+
+        number = _number_for(measure, queries, rows)
+        failed = fill_on_gpu(out, queries, Table(measure, rows), triangle, number)
+    elif size:
+        steps = _tile_for(measure, queries, rows)
+        failed = fill(out, queries, rows, measure, steps, triangle, checks, n_jobs)
+    if failed == REFUSED:
+        _check_values(tables, missing)
+    if failed:
+        raise measure.not_a_number(_pair_at(int(np.isnan(out).argmax()), queries, rows, triangle))
+    if triangle:
+        return out
+    matrix = out.reshape(len(queries), len(rows))
+    return np.ascontiguousarray(matrix.T) if swap else matrix
 
 
-def _measure(tables: list[Floats], metric: Metric, feature_weights: Any, missing: str) -> Measure:
-    if metric.definition.learn is not None and metric.learned is None:
-        metric = metric.learn(np.concatenate(tables))
-    return Measure(metric, tables[0].shape[1], feature_weights, missing)
+def _check_values(tables: dict[str, Floats], missing: str) -> None:
+    for name, rows in tables.items():
+        as_rows(rows, name, allow_nan=skips_gaps(missing))
 
 
-def _tile_for(table: Table, queries: Floats) -> Tile | None:
+def _tile_for(measure: Measure, queries: Floats, rows: Floats) -> TileSteps | None:
     """A user's own terms may cancel, so only the pair function's order of adding them will do."""
-    terms = table.terms
-    if not terms.is_trusted or len(queries) < GROUP or len(queries) * table.prepared.size < 20_000:
+    terms = measure.terms
+    if len(queries) < GROUP or len(queries) * rows.size < _WORTH_A_TILE or not terms.is_trusted:
         return None
-    both = queries, table.prepared
-    no_zero_rows = bool(terms.shortcuts.full_denominator) and all(x.any(1).all() for x in both)
-    return Tile(table, distance_steps(terms, _number_for(table, queries), no_zero_rows))
+    full = bool(terms.shortcuts.full_denominator) and all(x.any(1).all() for x in (queries, rows))
+    return distance_steps(terms, _number_for(measure, queries, rows), full)
 
 
-def _number_for(table: Table, queries: Floats) -> Any:
-    single = queries.dtype == table.prepared.dtype == np.float32 and Tile32.suits(table)
-    single &= table.n_features <= _MOST_FLOAT32_FEATURES and table.terms.shortcuts.root >= 1
-    single = single and _suits_float32(queries) and _suits_float32(table.prepared)
+def _number_for(measure: Measure, queries: Floats, rows: Floats) -> Any:
+    single = (
+        queries.itemsize == rows.itemsize == 4
+        and rows.shape[1] <= _MOST_FLOAT32_FEATURES
+        and measure.terms.shortcuts.root >= 1
+        and Tile32.suits(Table(measure, rows))
+        and _suits_float32(queries)
+        and _suits_float32(rows)
+    )
     return types.float32 if single else types.float64
 
 
@@ -162,25 +205,8 @@ def _suits_float32(rows: Floats) -> bool:
     return bool(sizes.max() < LARGEST_32) and not ((sizes < 2 * SMALLEST_32) & (sizes > 0)).any()
 
 
-def _fill(
-    out: Floats,
-    queries: Floats,
-    table: Table,
-    layout: Layout,
-    device: str,
-    n_jobs: int | None,
-) -> None:
-    n_threads, (origins, firsts) = thread_count(n_jobs), layout
-    if len(out) == 0:
-        return
-    table.measure.check_prepared(queries, table.prepared)
-    if device == "cuda":
-        from nearwise.search.cuda.matrix import fill_on_gpu
-
-        failed = fill_on_gpu(out, queries, table, layout, _number_for(table, queries))
-    else:
-        failed = fill(out, queries, table, layout, _tile_for(table, queries), n_threads)
-    if failed:
-        place = int(np.isnan(out).argmax())
-        query = int(np.searchsorted(origins + firsts, place, "right")) - 1
-        raise table.measure.not_a_number(f"rows {query} and {place - origins[query]}")
+def _pair_at(place: int, queries: Floats, rows: Floats, triangle: bool) -> str:
+    numbers = np.arange(len(queries))
+    origins = origin_of(numbers, len(rows), triangle)
+    query = int(np.searchsorted(origins + triangle * (numbers + 1), place, "right")) - 1
+    return f"rows {query} and {place - origins[query]}"

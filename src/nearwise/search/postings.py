@@ -13,9 +13,9 @@ from nearwise.kernels.postings import LANES, Lists, Room, bounds_routine, search
 from nearwise.metrics.measure import Measure
 from nearwise.metrics.pair import SAFE_TOTAL
 from nearwise.metrics.terms import ROUNDING, Terms
+from nearwise.search.base import LeaveOut
 from nearwise.search.batches import NOTHING, threads_for
 from nearwise.search.edges import Pairs
-from nearwise.search.index import LeaveOut
 from nearwise.search.sparse_rows import is_sparse
 from nearwise.simd.formula import Formula
 from nearwise.simd.tracing import trace

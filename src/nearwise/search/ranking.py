@@ -6,7 +6,7 @@ from nearwise.arrays import Floats, Integers
 from nearwise.kernels.collectors import NO_ROW
 from nearwise.search.batches import threads_for
 from nearwise.search.filters import Table
-from nearwise.search.matrices import fill, whole_matrix
+from nearwise.search.matrices import fill
 from nearwise.threads import run_tasks
 
 _CELLS = 1 << 16  # distances that stay in cache from one pass to the next
@@ -22,10 +22,13 @@ def rank_rows(
     """What `Search.nearest` gives."""
     distances, indices = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
     size = max(1, _CELLS // table.n_rows)
+    starts = range(0, len(queries), size)
 
     def task(start: int) -> None:
         some = slice(start, start + size)
-        found, rows = _sorted(_measured(table, queries[some], start))
+        found, rows = _sorted(
+            _measured(table, queries[some], start, max(1, n_threads // len(starts)))
+        )
         if len(windows):
             key = keys[rows] if len(keys) else rows
             left_out = (windows[some, :1] <= key) & (key <= windows[some, 1:])
@@ -34,14 +37,14 @@ def rank_rows(
         distances[some], indices[some] = found[:, :k], rows[:, :k]
 
     cost = len(queries) * table.n_rows * (10 + table.pair_time)
-    run_tasks(task, range(0, len(queries), size), threads_for(cost, n_threads))
+    run_tasks(task, starts, threads_for(cost, n_threads))
     return distances, indices
 
 
-def _measured(table: Table, queries: Floats, first: int) -> Floats:
+def _measured(table: Table, queries: Floats, first: int, n_threads: int) -> Floats:
     """The pair function's matrix. The queries are numbered from `first`."""
     matrix = np.empty((len(queries), table.n_rows))
-    if fill(matrix.reshape(-1), queries, table, whole_matrix(*matrix.shape), None, 1):
+    if fill(matrix.reshape(-1), queries, table.prepared, table.measure, n_jobs=n_threads):
         query, row = np.argwhere(np.isnan(matrix))[0]
         raise table.measure.not_a_number(f"query {first + query} and row {row}")
     return matrix if table.terms.is_trusted else matrix + 0.0  # so that -0 ties with 0

@@ -8,56 +8,31 @@ import numpy as np
 
 from nearwise.arrays import Floats, Integers, check_columns
 from nearwise.kernels.collectors import NO_ROW
-from nearwise.metrics import Metric, get_metric
-from nearwise.metrics.measure import Measure, skips_gaps
-from nearwise.search.devices import check_device
+from nearwise.search.base import BaseIndex, LeaveOut, check_enough_left
 from nearwise.search.edges import Edges, Pairs, owners, sorted_edges, without_own
-from nearwise.search.index import Index, LeaveOut
+from nearwise.search.index import Index
 from nearwise.search.merging import merge_nearest
 from nearwise.search.postings import Postings
 from nearwise.search.sparse_rows import (
     as_any_rows,
     as_sparse_rows,
     dense_blocks,
-    learn_from,
     place_of,
 )
 
 
-class SparseIndex:
+class SparseIndex(BaseIndex):
     """`Index` for sparse rows. Queries may be sparse or dense.
 
     The table is never dense all at once. Very sparse rows are searched by `Postings` if the
     distance allows, and others one dense block at a time.
     """
 
-    def __init__(
-        self,
-        rows: Any,
-        metric: str | Metric = "shasd",
-        *,
-        algorithm: str = "auto",
-        feature_weights: Any = None,
-        missing: str = "raise",
-        device: str = "cpu",
-        copy: bool = True,
-    ) -> None:
-        check_device(device)
-        self.rows = as_sparse_rows(rows, allow_nan=skips_gaps(missing), copy=copy)
-        self.n_rows, self.n_features = self.rows.shape
-        if self.n_rows == 0:
-            raise ValueError(f"X has 0 sample(s) (shape={self.rows.shape}), so nothing to search.")
-        self.metric = learn_from(get_metric(metric), self.rows)
-        self.algorithm, self.missing, self.device = algorithm, missing, device
-        self._measure = Measure(self.metric, self.n_features, feature_weights, missing)
-        self.feature_weights = None if feature_weights is None else np.array(feature_weights, float)
+    def _kept(self, rows: Any, allow_nan: bool, copy: bool, n_jobs: int | None) -> Any:
+        return as_sparse_rows(rows, allow_nan=allow_nan, copy=copy)
+
+    def _set_up(self) -> None:
         self._check_domain(self.rows)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self._options(), "rows": self.rows}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        SparseIndex.__init__(self, **state, copy=False)
 
     def nearest(
         self, queries: Any, k: int, *, n_jobs: int | None = None, leave_out: LeaveOut | None = None
@@ -68,12 +43,7 @@ class SparseIndex:
         distances, indices = self._nearest(queries, k + own, n_jobs, leave_out)
         if own:
             distances, indices = without_own(distances, indices, np.arange(self.n_rows))
-        if (indices[:, -1] == NO_ROW).any():
-            query = int(indices[:, -1].argmax())
-            raise ValueError(
-                f"k={k} is more than the {(indices[query] != NO_ROW).sum()} rows that query "
-                f"{query} can choose from. Ask for fewer neighbours."
-            )
+        check_enough_left(indices)
         return distances, indices
 
     def within(self, queries: Any, radius: float, *, n_jobs: int | None = None) -> Edges:
@@ -115,19 +85,15 @@ class SparseIndex:
     @cached_property
     def _postings(self) -> Postings | None:
         weighted = self.feature_weights is not None
-        suits = self.device == "cpu" and Postings.suits(self.rows, self._measure, weighted)
-        return Postings(self.rows, self._measure) if suits else None
+        suits = self.device == "cpu" and Postings.suits(self.rows, self.measure, weighted)
+        return Postings(self.rows, self.measure) if suits else None
 
     def _indexes(self) -> Iterator[tuple[int, Index]]:
         for first, block in dense_blocks(self.rows):
             yield first, Index(block, **self._options(), copy=False)
 
-    def _options(self) -> dict[str, Any]:
-        names = "metric", "algorithm", "feature_weights", "missing", "device"
-        return {name: getattr(self, name) for name in names}
-
     def _checked(self, queries: Any) -> Any:
-        queries = as_any_rows(queries, allow_nan=self._measure.skips)
+        queries = as_any_rows(queries, allow_nan=self.measure.skips)
         check_columns(queries, self.n_features)
         self._check_domain(queries)
         return queries
@@ -138,7 +104,7 @@ class SparseIndex:
         rows = type(self.rows)(rows)
         if (rows.data < 0).any():
             at = int((rows.data < 0).argmax())
-            raise self._measure.negative(rows.data[at], "X", place_of(rows, at))
+            raise self.measure.negative(rows.data[at], "X", place_of(rows, at))
 
 
 def _by_room(

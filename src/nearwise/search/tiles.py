@@ -1,7 +1,6 @@
 """The filters that run on the vector tile, and the margins that cover their rounding."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numba import types
@@ -12,7 +11,7 @@ from nearwise.kernels.sift import cut_routine, sift_routine
 from nearwise.kernels.tile import TileSteps, pack_routine, query_packer, score_routine
 from nearwise.kernels.tile_steps import LARGEST_32, filter_steps, product_steps
 from nearwise.metrics.measure import as_queries
-from nearwise.search.filters import Filter, Table
+from nearwise.search.filters import Filter, Table, runs_in_cache
 from nearwise.simd.calls import aligned_zeros
 
 # Rounding a and b to float32 moves |a−b| by under 2⁻²³·|a| and a trifle. So either it moves by
@@ -30,7 +29,7 @@ class Tile(Filter):
         self.steps = steps or filter_steps(table.terms, types.float64)
         self.dtype = self.steps.dtype
         self.stored = (table.n_features + self.steps.norms) * self.steps.planes
-        self.chunk = self.runs_in(1 << 18, self.stored * self.dtype.itemsize)
+        self.chunk = runs_in_cache(self.stored * self.dtype.itemsize, table.n_rows)
 
     @cached_property
     def constants(self) -> Floats:
@@ -43,13 +42,12 @@ class Tile(Filter):
         plain = not (terms.has_finish or terms.denominator or terms.skips)
         return terms.is_trusted or (plain and terms.term.is_portable)
 
-    def layout(self, queries: Floats, **given: Any) -> Screen:
-        """The tile's own part of a screen."""
+    def screen(self, queries: Floats) -> Screen:
         steps, n_queries = self.steps, len(queries)
         padded, item = -(-n_queries // GROUP) * GROUP, self.dtype.itemsize
         panel = aligned_zeros(padded * self.stored * item)
-        values, scores = (
-            aligned_empty(self.chunk * RUN * size * item) for size in (self.stored, GROUP)
+        values, scores, room = (
+            aligned_empty(self.chunk * RUN * size * item) for size in (self.stored, GROUP, 1)
         )
         offsets = np.empty(n_queries)
         query_packer(steps)(as_queries(queries), self.constants, panel.view(self.dtype), offsets)
@@ -62,12 +60,10 @@ class Tile(Filter):
             values=values,
             scores=scores,
             constants=self.constants,
-            **given,
+            cut=cut_routine(steps.number),
+            sift=sift_routine(steps.number),
+            room=room,
         )
-
-    def screen(self, queries: Floats) -> Screen:
-        number, room = self.steps.number, aligned_empty(self.chunk * RUN * self.dtype.itemsize)
-        return self.layout(queries, cut=cut_routine(number), sift=sift_routine(number), room=room)
 
 
 class Tile32(Tile):

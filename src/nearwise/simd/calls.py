@@ -45,6 +45,6 @@ def flat(array: NDArray[Any], dtype: Any) -> NDArray[Any]:
 
     Numba would compile a kernel once for writable arrays and again for read-only ones.
     """
-    view = array.reshape(-1).view(dtype)
-    view.setflags(write=False)
+    view = array.ravel().view(dtype)
+    view.setflags(False)
     return view

@@ -199,6 +199,17 @@ def prefetch(_: Any, array: Any, byte: Any) -> Any:
 
 
 @intrinsic
+def rolled(_: Any) -> Any:
+    """Keep the enclosing loop as it is written: unrolling a short one costs more than it saves."""
+
+    def build(context: Any, builder: Any, *_: Any) -> None:
+        nothing = builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+        nothing.attributes.add("convergent")
+
+    return types.none(), build
+
+
+@intrinsic
 def convert(_: Any, lanes: Any, number: Any) -> Any:
     """The same values as another type of `number`. Floats must fit in it, and round toward 0."""
     result = lanes.holding(number.instance_type)

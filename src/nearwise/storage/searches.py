@@ -39,7 +39,8 @@ def write_search(estimator: Any) -> Fields:
 
 def read_search(record: Record, estimator: Any) -> None:
     rows = _read_rows(record)
-    estimator._set_searcher(Searcher(rows, _read_recipe(record, estimator), copy=False))
+    recipe = _read_recipe(record, estimator)
+    estimator._set_searcher(Searcher(rows, recipe, copy=False, n_jobs=estimator.n_jobs))
     read_columns(record, estimator, rows.shape[1])
 
 

@@ -7,21 +7,21 @@ import numpy as np
 from nearwise.arrays import Floats, Integers
 from nearwise.kernels.cuda import driver
 from nearwise.kernels.cuda.driver import cuda
+from nearwise.kernels.matrix import origin_of
 from nearwise.kernels.tile_steps import distance_steps
 from nearwise.search.cuda.card import Card
 from nearwise.search.filters import Table
 
 
-def fill_on_gpu(
-    out: Floats, queries: Floats, table: Table, layout: tuple[Integers, Integers], number: Any
-) -> bool:
+def fill_on_gpu(out: Floats, queries: Floats, table: Table, triangle: bool, number: Any) -> bool:
     """As `kernels.matrix.fill_matrix`, with a tile of this `number`. True if any NaN stays."""
     if not (table.terms.is_trusted and table.terms.term.is_portable):
         raise ValueError(
             f'Matrices of {table.measure.metric} cannot be made with device="cuda": its terms may '
             'cancel, so only the CPU\'s order of adding them will do. Use device="cpu".'
         )
-    card, (origins, firsts) = Card(table, distance_steps(table.terms, number)), layout
+    card, numbers = Card(table, distance_steps(table.terms, number)), np.arange(len(queries))
+    origins, firsts = origin_of(numbers, table.n_rows, triangle), triangle * (numbers + 1)
     batch, failed = card.whole_tiles(min(card.batch, int(card.sizes.results**0.5))), False
     length = card.whole_tiles(card.sizes.results // min(batch, len(queries)))
     for origin in card.origins:
