@@ -35,7 +35,7 @@ def test_csv_keeps_numbers_and_guards_headers_and_cells(tmp_path):
 def test_a_failed_write_keeps_the_earlier_file(tmp_path):
     path = tmp_path / "a.csv"
     path.write_text("earlier")
-    with pytest.raises(ValueError, match="shorter"):
+    with pytest.raises(ValueError, match="equally long"):
         write_csv(path, {"a": [1, 2], "b": [1]})
     assert path.read_text() == "earlier"
 

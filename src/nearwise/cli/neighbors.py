@@ -104,7 +104,7 @@ def neighbors(
             queries, dataset.recipe, options, id_column=id_column, n_jobs=jobs
         ):
             new = scaling.apply(batch.X if encoding is None else encoding.apply(batch.X))
-            ids = np.array(batch.ids, dtype=object)
+            ids = np.array(batch.ids, dtype=None if isinstance(batch.ids[0], int) else object)
             for part in (slice(at, at + step) for at in range(0, len(new), step)):
                 distances, found = index.nearest(new[part], k, n_jobs=jobs)
                 yield _columns(batch.id_name, ids[part], names[found], distances)

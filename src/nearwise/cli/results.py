@@ -36,10 +36,10 @@ def write_batches(batches: Iterable[Mapping[str, Any]], out: Path | None) -> Non
 
 
 class _Terminal:
-    """A stream that keeps labels from steering the terminal. The CSV writer gives whole lines."""
+    """A stream that keeps labels from steering the terminal. It is given whole lines."""
 
-    def write(self, line: str) -> None:
-        say(line.removesuffix("\n"))
+    def write(self, lines: str) -> None:
+        say(lines.removesuffix("\n"))
 
 
 @contextmanager

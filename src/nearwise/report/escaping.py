@@ -1,6 +1,5 @@
 """Keeping users' text as text in spreadsheets and in LaTeX."""
 
-import csv
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +13,8 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 # A signed number or a lone sign is a common class label, and no spreadsheet can run it.
 _HARMLESS = re.compile(r"[+-](([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?)?")
 
+# A file's name can hold bytes that are not text, which Polars refuses. So it is given text's bytes.
+_ANY_TEXT = "utf-8", "surrogatepass"
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {character: "{" + character + "}" for character in "[]*"}  # They would be options of \\.
@@ -34,29 +35,40 @@ def spreadsheet_text(text: str) -> str:
     return "'" + text if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
 
 
-def csv_cells(values: Iterable[Any]) -> list[Any]:
-    """A column as CSV cells: text is made safe, numbers stay, and NaN becomes an empty cell."""
-    if isinstance(values, np.ndarray):
-        if values.dtype.kind in "biuf" and not np.isnan(values).any():
-            return values.tolist()
-        values = values.tolist()
-    cells = list(values)
-    safe = {cell: spreadsheet_text(cell) for cell in set(cells) if isinstance(cell, str)}
-    return [safe.get(cell, cell) if cell == cell else None for cell in cells]
-
-
 def dump_csv(stream: TextIO, columns: Mapping[str, Iterable[Any]], *, header: bool = True) -> None:
     """Write equal-length columns to an open text stream as spreadsheet-safe CSV."""
-    names, cells = csv_cells(columns), [csv_cells(column) for column in columns.values()]
-    # The csv module leaves a lone carriage return unquoted, and a reader would start a row there.
-    returns = any(
-        isinstance(cell, str) and "\r" in cell for column in (names, *cells) for cell in column
-    )
-    quoting: Any = csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL
-    writer = csv.writer(stream, lineterminator="\n", quoting=quoting)
-    if header:
-        writer.writerow(names)
-    writer.writerows(zip(*cells, strict=True))
+    import polars as pl
+
+    series = [_cells(values) for values in columns.values()]
+    if len(lengths := {len(column) for column in series}) > 1:
+        raise ValueError(f"The columns of a table must be equally long, not {sorted(lengths)}.")
+    names = [[_cells([name]) for name in columns]] * header
+    for part in (*names, series):
+        frame = pl.DataFrame({str(place): column for place, column in enumerate(part)})
+        text = frame.write_csv(include_header=False)
+        stream.write(text if text.isascii() else text.encode("latin-1").decode(*_ANY_TEXT))
+
+
+def _cells(values: Iterable[Any]) -> Any:
+    """A Polars series in which text is made safe, numbers stay, and NaN is an empty cell."""
+    import polars as pl
+
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
+        return pl.Series(values, nan_to_null=True)
+    cells = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    kinds = set(map(type, cells))
+    if kinds == {int} and max(map(abs, cells)) < 2**63:
+        return pl.Series(cells, dtype=pl.Int64)
+    # Equal cells of different types, such as 1 and True, are spelled differently.
+    spell = _spelled if len(kinds) > 1 else {cell: _spelled(cell) for cell in set(cells)}.get
+    return pl.Series(list(map(spell, cells)), dtype=pl.String)
+
+
+def _spelled(cell: Any) -> str | None:
+    if cell is None or cell != cell or cell == "":
+        return None
+    text = spreadsheet_text(cell) if isinstance(cell, str) else str(cell)
+    return text.encode(*_ANY_TEXT).decode("latin-1")
 
 
 def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Iterable[Any]]) -> None:
