@@ -1,7 +1,7 @@
 """`nearwise fit`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -45,10 +45,12 @@ def fit(
         auto takes a numeric target with many values for a regression.
     """
     from nearwise.cli.rankings import show_expectation
-    from nearwise.storage import save
     from nearwise.storage.archive import check_replaceable
+    from nearwise.storage.bare import write_bare
+    from nearwise.storage.kinds import write_model
+    from nearwise.storage.models import write_document
     from nearwise.storage.sources import Source
-    from nearwise.study.fitting import Request, fit_dataset
+    from nearwise.study.fitting import Request, Tuned, fit_dataset
 
     load_plugins(plugin)
     check_replaceable(out)
@@ -66,20 +68,21 @@ def fit(
     )
     with progress_bar("Tuning and scoring") as progress:
         fitted = fit_dataset(dataset, request, progress)
-    fitted.model._source = Source.of_dataset(dataset, fitted.rows)
-    save(fitted.model, out)
+    model, settings = fitted.model, list[tuple[object, ...]]()
+    if is_classifier := isinstance(model, Tuned):
+        fields = write_bare(vars(model.tuner), model.blend, model.encoding)
+        settings += [
+            (m.metric, m.scaler, m.weights, m.k, f"{m.share:.0%}") for m in model.blend.members
+        ]
+    else:
+        fields, last = write_model(model), model[-1]
+        settings.append((last.metric, model[-2].kind, last.weights, last.n_neighbors, "100%"))
+    write_document(out, fields, Source.of_dataset(dataset, fitted.rows))
 
     for note in fitted.notes:
         notice(note)
-    is_classifier = hasattr(fitted.model, "classes_")
     say(f"{dataset.name}: {'classification' if is_classifier else 'regression'}.\n")
-    show_table(("Distance", "Scaler", "Weights", "k", "Share"), _settings(fitted.model), left=3)
+    show_table(("Distance", "Scaler", "Weights", "k", "Share"), settings, left=3)
     say(f"\nScored on {fitted.split}, allowing for the tuning.")
     show_expectation(fitted.scoring, fitted.estimate, fitted.baseline, is_classifier)
     notice(f"Wrote {out}, which contains the training data.")
-
-
-def _settings(model: Any) -> list[tuple[object, ...]]:
-    if hasattr(model, "members_"):
-        return [(m.metric, m.scaler, m.weights, m.k, f"{m.share:.0%}") for m in model.members_]
-    return [(model[-1].metric, model[-2].kind, model[-1].weights, model[-1].n_neighbors, "100%")]

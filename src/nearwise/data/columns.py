@@ -128,6 +128,8 @@ def polars_column(series: Any) -> Column:
     import polars as pl
 
     name, dtype = series.name, series.dtype
+    if isinstance(dtype, pl.Float64):  # A cast, even to the same type, starts a whole query.
+        return Column(name, "number", series.to_numpy())
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
         kind: Kind = "whole" if dtype.is_integer() else "number"
         return Column(name, kind, series.cast(pl.Float64).to_numpy())

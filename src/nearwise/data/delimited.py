@@ -57,7 +57,7 @@ class DelimitedText(Source):
             stream = text.buffer if self._is_ready_for_polars else Recoded(text)
             for _ in range(line - 1):
                 read_line(stream, self.name)
-            for block, breaks in blocks_of_rows(stream, self.name):
+            for block, breaks in blocks_of_rows(stream, self.name, len(self.layout.names)):
                 frame = self._parse_regular(block, breaks, numeric, gap)
                 if frame is None:
                     frame, lines = self._parse_irregular(block.decode("utf-8-sig"), line)
@@ -171,10 +171,10 @@ class DelimitedText(Source):
         return frame, np.array([row.line for row in rows], dtype=int)
 
     def _tidied(self, frame: pl.DataFrame, places: Places, numeric: set[str]) -> Batch:
-        texts = [stripped(s) for s in frame.select(pl.col(pl.String))]
-        frame, places = without_empty_rows(frame.with_columns(texts), places)
+        texts = [stripped(s) for s in frame if isinstance(s.dtype, pl.String)]
+        frame, places = without_empty_rows(frame.with_columns(texts) if texts else frame, places)
         numbers = [self._as_numbers(frame[s.name]) for s in texts if s.name in numeric]
-        return frame.with_columns(numbers), places
+        return frame.with_columns(numbers) if numbers else frame, places
 
     def _as_numbers(self, text: pl.Series) -> pl.Series:
         """Floats if every cell is a plain number or a gap; otherwise the text as it is."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nearwise.arrays import LARGEST
+from nearwise.arrays import LARGEST, first_refused
 from nearwise.data.columns import Column, Places
 from nearwise.data.wording import quoted
 
@@ -117,8 +117,10 @@ class Notation:
 
     def without_sentinels(self, column: Column) -> Column:
         """With the user's own spellings of a gap, such as -999, turned into gaps."""
+        if len(self.missing) == len(MISSING):
+            return column
         own = self.missing - MISSING
-        if own and column.levels is not None:
+        if column.levels is not None:
             return column.respelled("" if t.casefold() in own else t for t in column.levels)
         codes = [value for cell in own if (value := number(cell, ".")) is not None]
         if not codes:
@@ -152,8 +154,7 @@ class Notation:
 def check_magnitudes(column: Column, places: Places) -> None:
     """Refuse infinite and enormous values."""
     values = column.values
-    if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) > LARGEST:
-        row = int(np.argmax(np.abs(values) > LARGEST))
+    if (row := first_refused(values, allow_nan=True)) is not None:
         raise ValueError(
             f"{places.cell(row, column)}: {values[row]:g} is infinite or too large; the limit is "
             f"{LARGEST:g}. Correct the cell, or leave it empty."

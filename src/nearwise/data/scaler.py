@@ -55,7 +55,14 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each feature's centre and spread from `X`. `y` is ignored."""
-        rows = self._rows(X, reset=True)
+        return self._learn(self._rows(X, reset=True))
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """`fit` and then `transform`, reading `X` once."""
+        rows = self._rows(X, reset=True, copy=True)
+        return self._learn(rows).scaling_.apply(rows, in_place=True)
+
+    def _learn(self, rows: np.ndarray) -> Self:
         scaling = fit_scaling(rows, self.kind, self._passed_columns(rows))
         self.center_, self.spread_, self.shift_ = scaling.center, scaling.spread, scaling.shift
         if not self.with_mean:
@@ -70,7 +77,7 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> np.ndarray:
         """A scaled copy of `X`: float32 if `X` is, otherwise float64."""
         check_is_fitted(self)
-        return self.scaling_.apply(self._rows(X, reset=False))
+        return self.scaling_.apply(self._rows(X, reset=False, copy=True), in_place=True)
 
     def inverse_transform(self, X: Any) -> np.ndarray:
         """Scaled rows in their original units."""
@@ -83,8 +90,8 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             )
         return self.scaling_.undo(rows)
 
-    def _rows(self, X: Any, *, reset: bool) -> np.ndarray:
-        rows = as_rows(X)
+    def _rows(self, X: Any, *, reset: bool, copy: bool = False) -> np.ndarray:
+        rows = as_rows(X, copy=copy)
         named = hasattr(X, "columns")
         validate_data(self, X if named else rows, reset=reset, skip_check_array=True)
         if reset and not len(rows):

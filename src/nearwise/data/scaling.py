@@ -11,6 +11,7 @@ SCALERS = ("raw", "zscore", "minmax", "minmax_signed", "robust")
 
 # Work on this many values at a time, so that temporary arrays stay in the cache.
 _BLOCK = 2**16
+_LONG_ROW = 1024
 _ROUNDING_STEPS = 4
 
 
@@ -22,15 +23,21 @@ class Scaling:
     spread: np.ndarray
     shift: np.ndarray
 
-    def apply(self, rows: np.ndarray) -> np.ndarray:
-        """A scaled copy of `rows`: float32 if they are, otherwise float64."""
-        scaled = np.empty(rows.shape, np.float32 if rows.dtype == np.float32 else np.float64)
-        shifted = self.shift.any()
-        for block in _blocks(*rows.shape):
-            part = rows[block] - self.center
-            np.divide(part, self.spread, out=scaled[block])
-            if shifted:
-                scaled[block] += self.shift
+    def apply(self, rows: np.ndarray, *, in_place: bool = False) -> np.ndarray:
+        """The scaled rows: float32 if they are, otherwise float64."""
+        dtype = np.float32 if rows.dtype == np.float32 else np.float64
+        scaled, shifted = rows if in_place else np.empty(rows.shape, dtype), self.shift.any()
+        for source, target in zip(_in_long_rows(rows), _in_long_rows(scaled), strict=True):
+            center, spread, shift = (
+                np.tile(part, times) if (times := source.shape[1] // len(part)) > 1 else part
+                for part in (self.center, self.spread, self.shift)
+            )
+            for block in _blocks(*source.shape):
+                out = target[block]
+                part = np.subtract(source[block], center, out=None if dtype == np.float32 else out)
+                np.divide(part, spread, out=out)
+                if shifted:
+                    out += shift
         return scaled
 
     def undo(self, scaled: np.ndarray) -> np.ndarray:
@@ -59,7 +66,11 @@ def fit_scaling(rows: np.ndarray, kind: str, passthrough: ArrayLike | None = Non
     if kind == "raw":
         return Scaling(center, spread, shift)
 
-    low, high = rows.min(axis=0).astype(float), rows.max(axis=0).astype(float)
+    parts = _in_long_rows(rows)
+    low, high = (
+        end.reduce(np.hstack([end.reduce(p) for p in parts]).reshape(-1, width)).astype(float)
+        for end in (np.minimum, np.maximum)
+    )
     magnitude = np.maximum(-low, high)
     rounding = _ROUNDING_STEPS * float(np.finfo(rows.dtype).eps)
     if kind == "zscore":
@@ -84,6 +95,18 @@ def fit_scaling(rows: np.ndarray, kind: str, passthrough: ArrayLike | None = Non
     return Scaling(center, spread, shift)
 
 
+def _in_long_rows(rows: np.ndarray) -> list[np.ndarray]:
+    """Narrow rows side by side, and then any left over. NumPy is slow along a short row."""
+    width = rows.shape[1]
+    together = _LONG_ROW // width
+    if together < 2 or len(rows) < 16 * together:
+        return [rows]
+    whole = len(rows) - len(rows) % together
+    return [
+        part for part in (rows[:whole].reshape(-1, together * width), rows[whole:]) if len(part)
+    ]
+
+
 def _blocks(count: int, size: int) -> list[slice]:
     step = max(1, _BLOCK // max(size, 1))
     return [slice(start, start + step) for start in range(0, count, step)]
@@ -94,9 +117,9 @@ def _mean_and_deviation(rows: np.ndarray, magnitude: np.ndarray) -> tuple[np.nda
     # Dividing by a power of two is exact, and keeps the squares of tiny values from vanishing.
     unit = np.ldexp(1.0, np.frexp(magnitude)[1].clip(-1000, 1000) * -1)
     squares = np.zeros_like(mean)
+    centring = Scaling(mean, 1 / unit, np.zeros_like(mean))
     for block in _blocks(*rows.shape):
-        part = rows[block] - mean
-        part *= unit
+        part = centring.apply(rows[block].astype(float, copy=False))
         part *= part
         # Carrying the total into the first row keeps NumPy's own order of summation.
         part[0] += squares

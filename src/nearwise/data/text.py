@@ -68,15 +68,19 @@ def read_line(stream: BinaryIO | Recoded, source: str) -> bytes:
     return line
 
 
-def blocks_of_rows(stream: BinaryIO | Recoded, source: str) -> Iterator[tuple[bytes, int]]:
+def blocks_of_rows(
+    stream: BinaryIO | Recoded, source: str, width: int
+) -> Iterator[tuple[bytes, int]]:
     """The rest of `stream`, cut at line ends that are not inside quotes, with the line count.
 
     The next block is read while the caller parses this one.
     """
+    # Each column of each block costs a little, so the blocks of a wide table are larger.
+    size = BLOCK * min(8, 1 + width // 1000)
     with ThreadPoolExecutor(1) as reader:
-        ahead = reader.submit(_next_block, stream, source)
+        ahead = reader.submit(_next_block, stream, source, size)
         while block := ahead.result():
-            ahead = reader.submit(_next_block, stream, source)
+            ahead = reader.submit(_next_block, stream, source, size)
             yield block
 
 
@@ -87,19 +91,19 @@ def count_of(character: bytes, data: bytes) -> int:
     return sum(int(np.count_nonzero(piece == character[0])) for piece in pieces)
 
 
-def _whole_lines(stream: BinaryIO | Recoded, source: str) -> bytes:
+def _whole_lines(stream: BinaryIO | Recoded, source: str, size: int) -> bytes:
     if isinstance(stream, Recoded):
-        return stream.read(BLOCK) + read_line(stream, source)
+        return stream.read(size) + read_line(stream, source)
     # Finding the end first saves copying the block to add the rest of its last line.
     start = stream.tell()
-    stream.seek(start + BLOCK)
-    size = BLOCK + len(read_line(stream, source))
+    stream.seek(start + size)
+    size += len(read_line(stream, source))
     stream.seek(start)
     return stream.read(size)
 
 
-def _next_block(stream: BinaryIO | Recoded, source: str) -> tuple[bytes, int] | None:
-    block = _whole_lines(stream, source)
+def _next_block(stream: BinaryIO | Recoded, source: str, size: int) -> tuple[bytes, int] | None:
+    block = _whole_lines(stream, source, size)
     unclosed = b'"' in block and count_of(b'"', block) % 2 == 1
     parts, extra = [block], 0
     # A quote that never closes, as in 5" nail, must not draw in the whole file.

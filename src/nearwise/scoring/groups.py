@@ -26,6 +26,9 @@ def identical_rows(rows: np.ndarray) -> np.ndarray:
             bits ^= bits >> 32
             bits *= salt
         hashes[start : start + step] = bits.sum(axis=1)
+    ordered = np.sort(hashes)
+    if (ordered[1:] != ordered[:-1]).all():
+        return np.arange(len(rows))
     return in_order_of_appearance(hashes)
 
 
@@ -53,5 +56,7 @@ def joined(first: np.ndarray | None, second: np.ndarray) -> np.ndarray:
 
 def in_order_of_appearance(values: np.ndarray) -> np.ndarray:
     """Codes from 0 that do not depend on how the values are spelled."""
-    _, first, codes = np.unique(values, return_index=True, return_inverse=True)
+    distinct, codes = distinct_values(values, "values")
+    first = np.full(len(distinct), len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
     return np.argsort(np.argsort(first))[codes]

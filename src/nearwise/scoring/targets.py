@@ -8,6 +8,7 @@ import numpy as np
 from nearwise.arrays import as_rows, on_host
 
 _MOST_EVIDENT_CLASSES = 20
+_SORTED_QUICKLY = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,14 @@ def read_target(y: Any, n_rows: int, task: str = "auto") -> Target:
         raise ValueError(f"task={task!r} is not one of auto, classification and regression.")
     values = as_column(y, "y", n_rows)
     if task == "regression":
-        return Target(as_rows(values[:, None], "y")[:, 0].astype(np.float64), None)
+        try:
+            numbers = values if values.dtype.kind in "biufcmM" else values.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"A regression predicts numbers, but the target holds text ({error}). "
+                "Choose another target, or set task to classification."
+            ) from None
+        return Target(as_rows(numbers[:, None], "y")[:, 0].astype(np.float64), None)
     classes, codes = distinct_values(values, "y")
     is_categorical = str(getattr(y, "dtype", "")) == "category"
     if task == "auto" and not is_categorical and _is_quantity(classes, np.bincount(codes)):
@@ -74,15 +82,22 @@ def as_column(column: Any, name: str, n_rows: int) -> np.ndarray:
 
 def distinct_values(values: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct values, and each row's place among them."""
+    if values.dtype.kind == "i" and len(values) > _SORTED_QUICKLY:
+        low, high = int(values.min()), int(values.max())
+        if high - low < len(values):  # Counting is many times quicker than sorting.
+            offsets = np.subtract(values, low, dtype=np.int64)
+            present = np.bincount(offsets) > 0
+            distinct = (np.flatnonzero(present) + low).astype(values.dtype)
+            return distinct, offsets if present.all() else (present.cumsum() - 1)[offsets]
     if values.dtype != object:
         return np.unique(values, return_inverse=True)
     try:  # Hashing Python objects is many times quicker than sorting them all.
-        distinct = sorted(set(values))
+        objects = sorted(set(values))
     except TypeError as error:
         raise TypeError(f"{name} mixes kinds of value ({error}). Use text or numbers.") from None
-    place = {value: code for code, value in enumerate(distinct)}
+    place = {value: code for code, value in enumerate(objects)}
     codes = np.fromiter(map(place.__getitem__, values), np.int64, len(values))
-    return np.fromiter(distinct, object, len(distinct)), codes
+    return np.fromiter(objects, object, len(objects)), codes
 
 
 def _all_numbers(values: np.ndarray) -> bool:

@@ -1,7 +1,7 @@
-"""The two kinds of model that `nearwise fit` writes, opened without their scikit-learn classes.
+"""The two kinds of model that `nearwise fit` writes, without their scikit-learn classes.
 
-Importing scikit-learn takes longer than all the rest of a small prediction. These take only rows
-that `read_new_rows` has already read, and give the same answers as the loaded estimators.
+Importing scikit-learn takes longer than all the rest of a small prediction. Opened this way, they
+take only rows that `read_new_rows` has read, and give the same answers as the loaded estimators.
 """
 
 from dataclasses import dataclass
@@ -17,17 +17,28 @@ from nearwise.estimators.explanation.origins import before_encoding, before_scal
 from nearwise.estimators.tuning.blend import Blend
 from nearwise.estimators.weighting import weigh
 from nearwise.search import Index
-from nearwise.storage.blends import read_blend
+from nearwise.storage.blends import read_blend, write_blend
 from nearwise.storage.kinds import steps_of
 from nearwise.storage.record import Record
-from nearwise.storage.transformers import read_encoding, read_scaling
-from nearwise.storage.values import read_metric
+from nearwise.storage.transformers import read_encoding, read_scaling, write_encoding
+from nearwise.storage.values import Fields, columns_fields, read_metric, write_settings
 
 _PLAIN_SETTINGS: dict[str, Any] = {
     "weights": "uniform",
     "feature_weights": None,
     "missing": "raise",
 }
+
+
+def write_bare(settings: Fields, blend: Blend, encoding: Encoding | None) -> Fields:
+    """The stored form of a `KNeighborsClassifierCV` whose encoder, if any, uses every column."""
+    columns, encoder = columns_fields(blend.rows.shape[1], None), None
+    if encoding is not None:
+        columns = columns_fields(len(encoding.names), encoding.names)
+        encoder = {"kind": "table_encoder", "settings": {}, **columns}
+        encoder |= write_encoding(encoding, range(len(encoding.names)), {})
+    head = {"kind": "tuned_classifier", "settings": write_settings("The classifier", settings)}
+    return head | columns | write_blend(blend, encoder)
 
 
 def read_bare(record: Record, device: str, n_jobs: int | None) -> "_Bare | None":

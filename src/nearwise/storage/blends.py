@@ -23,10 +23,13 @@ _SMALLEST_SHARE = 1e-100
 
 
 def write_tuned(estimator: Any) -> Fields:
-    blend, encoder = estimator._blend, estimator.encoder_
+    encoder = None if estimator.encoder_ is None else write_model(estimator.encoder_)
+    return write_columns(estimator) | write_blend(estimator._blend, encoder)
+
+
+def write_blend(blend: Blend, encoder: Fields | None) -> Fields:
     return {
-        **write_columns(estimator),
-        "encoder": None if encoder is None else write_model(encoder),
+        "encoder": encoder,
         "rows": blend.rows,
         "classes": write_labels(blend.classes),
         "codes": blend.codes,

@@ -63,7 +63,10 @@ def write_model(model: Any, role: str = "") -> Fields:
         )
     check_is_fitted(model, msg=f"%(name)s{role.replace('%', '%%')} is not fitted. Call fit first.")
     kind = _KIND_OF[name]
-    fields = {"kind": kind, "settings": write_settings(model, _FIT_ONLY)}
+    fields = {
+        "kind": kind,
+        "settings": write_settings(name, model.get_params(deep=False), _FIT_ONLY),
+    }
     # Set by `set_output`, which decides whether the next step of a pipeline sees column names.
     if output := getattr(model, "_sklearn_output_config", {}).get("transform"):
         fields["output"] = output

@@ -8,8 +8,8 @@ from typing import Any
 from nearwise.storage.archive import Damaged, read_archive, write_archive
 from nearwise.storage.kinds import read_model, steps_of, write_model
 from nearwise.storage.record import Record
-from nearwise.storage.sources import read_source, write_source
-from nearwise.storage.values import UnknownDistance
+from nearwise.storage.sources import Source, read_source, write_source
+from nearwise.storage.values import Fields, UnknownDistance
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -34,8 +34,11 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     """
     if isinstance(model, str | os.PathLike):
         raise TypeError("save takes the model first, and then the path: save(model, path).")
-    fields = write_model(model)
-    source = getattr(model, "_source", None)
+    write_document(path, write_model(model), getattr(model, "_source", None))
+
+
+def write_document(path: str | os.PathLike[str], fields: Fields, source: Source | None) -> None:
+    """Write a model's stored form, and where its rows came from."""
     rows = steps_of(Record(fields, "model"))[-1].fields.get("rows")
     write_archive(path, {"model": fields, "source": source and write_source(source, rows)})
 

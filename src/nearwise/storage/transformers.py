@@ -1,5 +1,6 @@
 """The stored form of scalings and table encodings, and of the transformers around them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -31,12 +32,18 @@ def read_scaler(record: Record, scaler: Any) -> None:
     read_columns(record, scaler, len(scaling.center))
 
 
-def write_encoding(encoding: Encoding) -> list[Fields]:
+def write_encoding(
+    encoding: Encoding, positions: Iterable[int], left_out: dict[str, str]
+) -> Fields:
     columns = zip(encoding.names, encoding.categories, encoding.fills.tolist(), strict=True)
-    return [
-        {"name": name, "fill": fill} if values is None else {"name": name, "categories": values}
-        for name, values, fill in columns
-    ]
+    return {
+        "encoding": [
+            {"name": name, "fill": fill} if values is None else {"name": name, "categories": values}
+            for name, values, fill in columns
+        ],
+        "positions": np.fromiter(positions, np.int64),
+        "left_out": [[name, reason] for name, reason in left_out.items()],
+    }
 
 
 def read_encoding(record: Record) -> Encoding:
@@ -52,12 +59,8 @@ def read_encoding(record: Record) -> Encoding:
 
 
 def write_encoder(encoder: Any) -> Fields:
-    return {
-        **write_columns(encoder),
-        "encoding": write_encoding(encoder.encoding_),
-        "positions": np.array(encoder._positions, np.int64),
-        "left_out": [[name, reason] for name, reason in encoder.left_out_.items()],
-    }
+    fields = write_encoding(encoder.encoding_, encoder._positions, encoder.left_out_)
+    return write_columns(encoder) | fields
 
 
 def read_encoder(record: Record, encoder: Any) -> None:

@@ -76,19 +76,19 @@ class UnknownDistance(ValueError):
     """A sound model may name a user's own distance that is not defined yet."""
 
 
-def write_settings(estimator: Any, fit_only: Collection[str] = ()) -> Fields:
+def write_settings(owner: str, params: Mapping[str, Any], fit_only: Collection[str] = ()) -> Fields:
     """The constructor's arguments.
 
     Those in `fit_only` play no part in predictions, so one that is not data, such as a splitter,
     is written as its description instead of stopping the save.
     """
     settings = {}
-    for name, value in estimator.get_params(deep=False).items():
+    for name, value in params.items():
         try:
             settings[name] = _written(value)
         except TypeError:
             if name not in fit_only:
-                raise TypeError(_not_data(type(estimator).__name__, name, value)) from None
+                raise TypeError(_not_data(owner, name, value)) from None
             settings[name] = " ".join(f"{value!r:.200}".split())
     return settings
 
@@ -157,10 +157,11 @@ def _read(value: Any, where: str, depth: int = 0) -> Any:
 def write_columns(estimator: Any) -> Fields:
     """How many columns the estimator takes, and their names if it knows them."""
     names = getattr(estimator, "feature_names_in_", None)
-    return {
-        "n_features": estimator.n_features_in_,
-        "feature_names": None if names is None else names.tolist(),
-    }
+    return columns_fields(estimator.n_features_in_, None if names is None else names.tolist())
+
+
+def columns_fields(width: int, names: list[str] | None) -> Fields:
+    return {"n_features": width, "feature_names": names}
 
 
 def read_columns(record: Record, estimator: Any, width: int) -> None:

@@ -37,16 +37,19 @@ class Features:
         encoding = table.learn()
         return cls(table.encode(encoding), table, encoding.is_category)
 
+    def encoded(self, train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The training and test rows as the former encode them, and the category columns."""
+        if self.table is None:
+            return self.rows.take(train, axis=0), self.rows.take(test, axis=0), self.is_category
+        encoding = self.table.learn(train)
+        known, new = self.table.encode(encoding, train), self.table.encode(encoding, test)
+        return known, new, encoding.is_category
+
     def prepared(
         self, train: np.ndarray, test: np.ndarray, scaler: str
     ) -> tuple[np.ndarray, np.ndarray]:
         """The training and test rows, encoded and scaled by what the training rows teach."""
-        if self.table is None:
-            known, new, passing = self.rows.take(train, axis=0), self.rows.take(test, axis=0), None
-        else:
-            encoding = self.table.learn(train)
-            known, new = self.table.encode(encoding, train), self.table.encode(encoding, test)
-            passing = encoding.is_category
+        known, new, passing = self.encoded(train, test)
         if scaler == "raw":
             return known, new
         scaling = fit_scaling(known, scaler, passing)

@@ -7,20 +7,27 @@ from typing import Any
 import numpy as np
 
 from nearwise.data.dataset import Dataset
+from nearwise.data.encoding import Encoding, code_table
+from nearwise.estimators.tuning.blend import Blend
+from nearwise.estimators.tuning.tuner import Tuner, tune
 from nearwise.scoring.defaults import read_scoring
 from nearwise.scoring.folds import Fold
+from nearwise.scoring.groups import group_codes
 from nearwise.scoring.scores import ClassScorer
 from nearwise.scoring.spelling import Forward, parse_cv, parse_k
 from nearwise.scoring.splits import Splits, make_splits
+from nearwise.scoring.targets import Target, distinct_values
 from nearwise.study.estimate import Bootstrap
 from nearwise.study.grid import Round, Scored
 from nearwise.study.problem import Problem, read_problem
 from nearwise.study.results import Estimate
+from nearwise.study.sampling import thinned
 from nearwise.study.single import compare
 
 # Each fold costs a whole tuning. This many rows put accuracy within about a point and a half.
 _ENOUGH_SCORED = 4000
 _ENOUGH_PER_CLASS = 30
+_MOST_SCORED = 50_000  # of one fold, which put it within half a point
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,8 +46,20 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
+class Tuned:
+    """The parts of a `KNeighborsClassifierCV`, a class slower to import than a small fit."""
+
+    tuner: Tuner
+    blend: Blend
+    encoding: Encoding | None
+
+
+@dataclass(frozen=True, eq=False)
 class Fitted:
-    """A model, the `rows` of the dataset that it holds, and what to expect of it on new ones."""
+    """A model, the `rows` of the dataset that it holds, and what to expect of it on new ones.
+
+    The model is `Tuned`, or for a regression a pipeline.
+    """
 
     model: Any
     rows: np.ndarray
@@ -109,19 +128,17 @@ def _classification(
     splits = problem.splits
     folds, split = _judging_folds(splits, codes, request)
     progress(0, steps := 1 + len(folds) * (splits.holdout is None))
-    if classes.dtype.kind == "f" and (classes % 1).any():
-        classes = classes.astype(str)  # A classifier takes fractions for a quantity.
-    model = _tuned(dataset, classes[codes], rows, request, scoring)
-
-    by_label = {label: code for code, label in enumerate(classes.tolist())}
+    model = _final(dataset, problem, rows, request, scoring)
     predicted: list[int] = []
     for done, fold in enumerate(folds, 1):
         progress(done, steps)
-        judged = model
+        trained = fold.train if splits.holdout is None else rows
+        known, new, is_category = problem.features.encoded(trained, fold.test)
+        judged = model.blend
         if splits.holdout is None:
-            judged = _tuned(dataset, classes[codes], fold.train, request, scoring)
-        predicted += [by_label[label] for label in judged.predict(dataset.X[fold.test]).tolist()]
-
+            judged = _tuned(known, is_category, dataset, problem, trained, request, scoring)[1]
+        winners = judged.winners(new, request.device, request.n_jobs)
+        predicted += _labels_of(problem, trained)[1][winners].tolist()
     # To a scorer, a predicted class is the evidence of one neighbour.
     scorer, tested = ClassScorer(len(classes), np.array([1])), Round(folds).rows
     evidence, truth = scorer.blank(2, len(tested)), codes[tested]
@@ -149,19 +166,40 @@ def _judging_folds(splits: Splits, codes: np.ndarray, request: Request) -> tuple
         for_rarest = _ENOUGH_PER_CLASS * len(codes) // np.bincount(codes).min()
         wanted = min(wanted, max(_ENOUGH_SCORED, for_rarest))
     folds = splits.folds[: np.searchsorted(tested, wanted) + 1]
+    if splits.interchangeable and len(folds[0].test) > (most := max(wanted, _MOST_SCORED)):
+        random = np.random.default_rng(request.random_state)
+        fold = thinned(folds[0], codes, most / len(folds[0].test), random)
+        return [fold], f"{len(fold.test):,} rows of one fold ({splits.description})"
     if len(folds) == len(splits.folds):
         return folds, splits.description
     return folds, f"{len(folds)} of {len(splits.folds)} folds ({splits.description})"
 
 
-def _tuned(
-    dataset: Dataset, y: np.ndarray, rows: np.ndarray, request: Request, scoring: str
-) -> Any:
-    from nearwise.estimators import KNeighborsClassifierCV
+def _final(
+    dataset: Dataset, problem: Problem, rows: np.ndarray, request: Request, scoring: str
+) -> Tuned:
+    """A table's model has an encoding even if it has no gaps, since new rows may have some."""
+    encoding, (known, _, is_category) = None, problem.features.encoded(rows, rows[:0])
+    if not isinstance(dataset.X, np.ndarray):
+        encoding = (problem.features.table or code_table(dataset.X)).learn(rows)
+    tuner, blend = _tuned(known, is_category, dataset, problem, rows, request, scoring)
+    # Where the model is trained says nothing of where it will be used.
+    return Tuned(replace(tuner, device="cpu", n_jobs=None), blend, encoding)
 
-    ks = None if request.k is None else parse_k(request.k, len(y))
+
+def _tuned(
+    known: np.ndarray,
+    is_category: np.ndarray,
+    dataset: Dataset,
+    problem: Problem,
+    rows: np.ndarray,
+    request: Request,
+    scoring: str,
+) -> tuple[Tuner, Blend]:
+    """`known` is those `rows` of the dataset, encoded."""
+    ks = None if request.k is None else parse_k(request.k, len(problem.target.values))
     is_one_setting = bool(request.metric and request.scaler and ks and len(ks) == 1)
-    model = KNeighborsClassifierCV(
+    tuner = Tuner(
         metrics=request.metric,
         scalers=request.scaler,
         k=ks,
@@ -172,12 +210,20 @@ def _tuned(
         device=request.device,
         n_jobs=request.n_jobs,
     )
-    groups = None if dataset.groups is None else dataset.groups[rows]
-    if groups is not None and (groups == groups[0]).all():
-        groups = None
-    X = dataset.X if len(rows) == len(y) else dataset.X[rows]
-    # Where the model is trained says nothing of where it will be used.
-    return model.fit(X, y[rows], groups=groups).set_params(device="cpu", n_jobs=None)
+    groups = None if dataset.groups is None else group_codes(dataset.groups[rows], len(rows))
+    groups = groups if groups is not None and groups.any() else None
+    target, random = _labels_of(problem, rows)[0], np.random.RandomState(request.random_state)
+    return tuner, tune(tuner, known, is_category, target, groups, random)
+
+
+def _labels_of(problem: Problem, rows: np.ndarray) -> tuple[Target, np.ndarray]:
+    """The classes of some rows as a classifier holds them, and each one's code in the problem."""
+    classes = np.asarray(problem.target.classes)
+    present, codes = distinct_values(problem.target.values[rows], "y")
+    if classes.dtype.kind == "f" and (classes % 1).any():
+        classes = classes.astype(str)  # A classifier takes fractions for a quantity.
+    order = np.argsort(classes[present])
+    return Target(np.argsort(order)[codes], classes[present[order]]), present[order]
 
 
 def _inner_cv(cv: str, n_rows: int) -> str:

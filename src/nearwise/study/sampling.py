@@ -47,15 +47,15 @@ def sampled(
             sizes = np.cumsum([len(fold.test) for fold in folds])
             folds = folds[: np.searchsorted(sizes, wanted) + 1]
         share = wanted / sum(len(fold.test) for fold in folds)
-        folds = [_thinned(fold, labels, share, random) for fold in folds]
+        folds = [thinned(fold, labels, share, random) for fold in folds]
         notes.append(_note(folds, n_tested, f"rows tested by {len(splits.folds)} fold(s)"))
     if holdout is not None and (n_held := len(holdout.test)) > 2 * most:
-        holdout = _thinned(holdout, labels, 2 * wanted / n_held, random)
+        holdout = thinned(holdout, labels, 2 * wanted / n_held, random)
         notes.append(_note([holdout], n_held, "test rows"))
     return replace(splits, folds=folds, holdout=holdout), notes
 
 
-def _thinned(
+def thinned(
     fold: Fold, labels: np.ndarray | None, share: float, random: np.random.Generator
 ) -> Fold:
     """The fold with a `share` of each class's test rows, and at least one."""

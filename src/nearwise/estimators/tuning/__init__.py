@@ -1,8 +1,8 @@
 """The classifier that tunes itself.
 
 `trial` decides which rows judge which, `scalers` learns the spaces to search, `race` finds each
-setting's neighbours, and `selection` blends the best. The result is a `blend.Blend`: plain data
-that predicts without scikit-learn, which only `classifier` imports.
+setting's neighbours, and `selection` blends the best. `tuner` runs them in turn. The result is a
+`blend.Blend`: plain data that predicts without scikit-learn, which only `classifier` imports.
 """
 
 from typing import TYPE_CHECKING

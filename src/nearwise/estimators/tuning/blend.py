@@ -91,6 +91,14 @@ class Blend:
             shares[start : start + step] = self._count(neighbors, votes)
         return shares
 
+    def winners(
+        self, queries: np.ndarray, device: str = "cpu", n_jobs: int | None = None
+    ) -> np.ndarray:
+        """The position in `classes` of each query's largest share."""
+        step = _VOTES_AT_ONCE // len(self.classes) + 1
+        parts = np.split(queries, range(step, len(queries), step))
+        return np.concatenate([self.proba(part, device, n_jobs).argmax(axis=1) for part in parts])
+
     def evidence(
         self,
         query: np.ndarray,

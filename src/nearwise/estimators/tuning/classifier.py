@@ -14,24 +14,15 @@ from nearwise.data.encoder import TableEncoder
 from nearwise.data.encoding import code_table
 from nearwise.estimators.explanation import Evidence, ExplainMixin
 from nearwise.estimators.targets import Labels, read_labels
-from nearwise.estimators.tuning.blend import Blend, Member
-from nearwise.estimators.tuning.grid import Grid, read_grid
-from nearwise.estimators.tuning.race import Race
-from nearwise.estimators.tuning.scalers import Space
-from nearwise.estimators.tuning.trial import plan_trial
-from nearwise.scoring.defaults import read_scoring
-from nearwise.scoring.groups import group_codes, in_order_of_appearance
+from nearwise.estimators.tuning.blend import Blend
+from nearwise.estimators.tuning.tuner import Tuner, tune
+from nearwise.scoring.groups import group_codes
 from nearwise.scoring.targets import Target
 from nearwise.search.devices import check_device
-from nearwise.threads import thread_count
-
-_ROUNDS = 20
-# Equal classes maximise mean recall, and F1 peaks between that and the classes as they come.
-_BALANCE = {"balanced_accuracy": 1.0, "recall": 1.0, "f1": 0.5}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class KNeighborsClassifierCV(ExplainMixin, ClassifierMixin, BaseEstimator):
+class KNeighborsClassifierCV(ExplainMixin, ClassifierMixin, BaseEstimator, Tuner):
     """A nearest-neighbour classifier that chooses its own scalers, distances and k.
 
     It scores each setting's class probabilities on rows that the setting has not seen, and blends
@@ -87,17 +78,6 @@ class KNeighborsClassifierCV(ExplainMixin, ClassifierMixin, BaseEstimator):
     ['b']
     """
 
-    metrics: Any = None
-    scalers: Any = None
-    k: Any = None
-    weights: str | None = None
-    blend: bool = True
-    cv: Any = "auto"
-    scoring: str = "accuracy"
-    random_state: Any = 0
-    device: str = "cpu"
-    n_jobs: int | None = None
-
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the members, and keep a copy of the rows.
 
@@ -129,8 +109,8 @@ class KNeighborsClassifierCV(ExplainMixin, ClassifierMixin, BaseEstimator):
         if encoder is not None:
             is_category = encoder.encoding_.is_category
 
-        blend = self._tuned(rows, is_category, Target(labels.codes[0], labels.classes[0]), groups)
-        blend.build(self.device)
+        target = Target(labels.codes[0], labels.classes[0])
+        blend = tune(self, rows, is_category, target, groups, check_random_state(self.random_state))
         validate_data(self, rows if encoder is None else X, skip_check_array=True)
         self._set_blend(blend, encoder)
         return self
@@ -146,8 +126,8 @@ class KNeighborsClassifierCV(ExplainMixin, ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (n_queries,)
         """
-        winners = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[winners])
+        queries = self._rows(X)
+        return np.asarray(self.classes_[self._blend.winners(queries, self.device, self.n_jobs)])
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share of the vote, averaged over the members by their shares.
@@ -187,34 +167,6 @@ class KNeighborsClassifierCV(ExplainMixin, ClassifierMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_blend")
-
-    def _tuned(
-        self, rows: np.ndarray, is_category: np.ndarray, target: Target, groups: np.ndarray | None
-    ) -> Blend:
-        grid = read_grid(self.metrics, self.scalers, self.k, self.weights, len(rows))
-        balance = _BALANCE.get(read_scoring(self.scoring, target)[0], 0.0)
-        n_threads = thread_count(self.n_jobs)
-        # Sums over the classes then round alike, however the labels are spelled.
-        codes = in_order_of_appearance(target.values)
-        spaces = {name: Space(name, rows, is_category) for name in grid.pairs}
-        if grid.size == 1:
-            ((scaler, (metric,)),) = grid.pairs.items()
-            members = [Member(scaler, metric, _within(grid, len(rows)).ks[0], grid.weights[0], 1.0)]
-        else:
-            seed = check_random_state(self.random_state).randint(2**31 - 1)
-            trial = plan_trial(self.cv, rows, codes, groups, balance, seed)
-            grid = _within(grid, trial.most_neighbors, f" under {trial.description}")
-            race = Race(rows, codes, spaces, grid, trial, balance, self.device, n_threads)
-            members = race.winners(_ROUNDS if self.blend else 1)
-
-        scalers = dict.fromkeys(member.scaler for member in members)
-        projections = {name: spaces[name].projection(rows, codes) for name in scalers}
-        for place, member in enumerate(members):
-            if member.metric.definition.learn is not None and member.metric.learned is None:
-                metric = member.metric.learn(projections[member.scaler].apply(rows))
-                members[place] = replace(member, metric=metric)
-        classes = np.asarray(target.classes)
-        return Blend(rows, target.values, classes, tuple(members), projections, balance)
 
     def _set_blend(self, blend: Blend, encoder: TableEncoder | None) -> None:
         """With the names and number of the columns, this is the whole fitted state."""
@@ -260,13 +212,3 @@ def _labels_for(y: Any, n_rows: int) -> Labels:
             f"has shape {np.shape(y)}. Give one label for each row."
         )
     return labels
-
-
-def _within(grid: Grid, n_rows: int, where: str = "") -> Grid:
-    """The grid without the values of k that exceed `n_rows`."""
-    if grid.ks[0] > n_rows:
-        raise ValueError(
-            f"k={grid.ks[0]} is more than the {n_rows} rows that there are to search{where}. "
-            f"Use k={n_rows} or less, or fit on more rows."
-        )
-    return replace(grid, ks=[k for k in grid.ks if k <= n_rows])
