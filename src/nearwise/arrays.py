@@ -12,9 +12,9 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]
 
 LARGEST = 1e150  # Its square, summed over any real number of features, fits in a float64.
-_PIECE = 1 << 16  # values that stay in cache between two passes
-_PIECES_PER_TASK = 32
-_FEW = 4096  # values, for which BLAS starts no threads and costs less to call than einsum
+_PIECE = 1 << 16  # values that stay in cache from their copy to their check
+_TASK = 1 << 21
+_FEW = 4096  # values, for which BLAS starts no threads
 _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 LIMITS = {_SINGLE: float(np.finfo(_SINGLE).max), _DOUBLE: LARGEST}
 
@@ -75,7 +75,7 @@ def as_rows(
     rows = values if not copy and _is_ready(values) else _room_for(values)
     if rows is values and rows.size <= _FEW and _are_plainly_small(rows):
         return rows
-    step = max(1, _PIECE // rows.shape[1])
+    step = max(1, (_TASK if rows is values else _PIECE) // rows.shape[1])
 
     def task(starts: range) -> None:
         for start in starts:
@@ -87,11 +87,12 @@ def as_rows(
                 place = _place(X, start + row, column)
                 raise ValueError(describe_refusal(piece[row, column], name, place))
 
-    starts = range(0, len(rows), step)
-    if len(starts) <= _PIECES_PER_TASK:
+    starts, n_tasks = range(0, len(rows), step), rows.size // _TASK
+    if n_tasks < 2:
         task(starts)
     else:
-        tasks = [starts[i : i + _PIECES_PER_TASK] for i in range(0, len(starts), _PIECES_PER_TASK)]
+        size = -(-len(starts) // n_tasks)
+        tasks = [starts[i : i + size] for i in range(0, len(starts), size)]
         run_tasks(task, tasks, thread_count(n_jobs))
     return rows
 
@@ -125,8 +126,13 @@ def _room_for(values: NDArray[Any]) -> Floats:
 
 def _are_plainly_small(values: Floats) -> bool:
     """A sum of squares clears most values in one pass. NaN fails it."""
-    few = values.size <= _FEW
-    squares = np.vdot(values, values) if few else np.einsum("i,i", values, values)
+    if values.size <= _FEW:
+        squares = np.vdot(values, values)
+    else:
+        split = values.size - values.size % _FEW
+        whole, rest = values[:split].reshape(-1, _FEW), values[split:]
+        with np.errstate(over="ignore", invalid="ignore"):
+            squares = np.vecdot(whole, whole).sum() + np.vdot(rest, rest)
     return bool(squares < LIMITS[values.dtype])
 
 

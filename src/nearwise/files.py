@@ -2,10 +2,31 @@
 
 import os
 import shutil
+import threading
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
+
+
+@contextmanager
+def syncing(file: IO[bytes]) -> Iterator[None]:
+    """Keep the disk busy while a large file is being written, so that less is left to wait for."""
+    done = threading.Event()
+
+    def sync() -> None:
+        while not done.wait(0.005):
+            os.fsync(file.fileno())
+
+    with ThreadPoolExecutor(1) as disk:
+        synced = disk.submit(sync)
+        try:
+            yield
+        finally:
+            done.set()
+        synced.result()
 
 
 @contextmanager

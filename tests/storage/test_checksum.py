@@ -6,7 +6,7 @@ import pytest
 from nearwise.storage import checksum
 
 
-@pytest.mark.parametrize("piece", [1, 7, 64, checksum.PIECE])
+@pytest.mark.parametrize("piece", [9600, 9632, 20_000, checksum.PIECE])
 @pytest.mark.parametrize(("pieces", "rest"), [(0, 0), (0, 5), (1, 0), (3, 1)])
 def test_joined_pieces_give_the_checksum_of_the_whole(piece, pieces, rest, monkeypatch):
     monkeypatch.setattr(checksum, "PIECE", piece)

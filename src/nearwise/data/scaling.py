@@ -113,7 +113,7 @@ def _blocks(count: int, size: int) -> list[slice]:
 
 
 def _mean_and_deviation(rows: np.ndarray, magnitude: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    mean = rows.mean(axis=0, dtype=float)
+    mean = _column_sums(rows) / len(rows)
     # Dividing by a power of two is exact, and keeps the squares of tiny values from vanishing.
     unit = np.ldexp(1.0, np.frexp(magnitude)[1].clip(-1000, 1000) * -1)
     squares = np.zeros_like(mean)
@@ -123,8 +123,15 @@ def _mean_and_deviation(rows: np.ndarray, magnitude: np.ndarray) -> tuple[np.nda
         part *= part
         # Carrying the total into the first row keeps NumPy's own order of summation.
         part[0] += squares
-        squares = part.sum(axis=0)
+        squares = _column_sums(part)
     return mean, np.sqrt(squares / len(rows)) / unit
+
+
+def _column_sums(rows: np.ndarray) -> np.ndarray:
+    """As `sum`, to the last bit, but with less to do for each row."""
+    if rows.shape[1] == 1:
+        return rows.sum(axis=0, dtype=float)
+    return np.einsum("ij->j", rows, dtype=float)
 
 
 def _quartiles(rows: np.ndarray) -> np.ndarray:

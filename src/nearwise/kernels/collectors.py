@@ -3,19 +3,18 @@
 That order is total, so the answer does not depend on the order in which rows arrive.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from nearwise.arrays import Floats, Integers
-from nearwise.jit import bare_kernel, inline, subroutine
+from nearwise.jit import inline, subroutine
 from nearwise.metrics.pair import Rows
 from nearwise.simd.calls import call
 
 NO_ROW = np.iinfo(np.int64).max
 PICKS_AT_ONCE = 128
-_LONGEST_LIST = 32  # Up to here a sorted list is quicker than a heap.
+LONGEST_LIST = 32  # Up to here a sorted list is quicker than a heap.
 
 # The entries of `Collector.tally`.
 FOUND, NAN_QUERY, NAN_ROW = range(3)
@@ -64,13 +63,13 @@ def _sink(distances: Floats, rows: Integers, at: int, size: int, distance: float
 
 @inline
 def farthest(at: int, size: int) -> np.uint64:
-    return np.uint64(at + size - 1 if size <= _LONGEST_LIST else at)
+    return np.uint64(at + size - 1 if size <= LONGEST_LIST else at)
 
 
 @inline
 def keep(distances: Floats, rows: Integers, at: int, size: int, distance: float, row: int) -> None:
     """Put a row among the `size` entries from `at`, in place of the farthest."""
-    if size > _LONGEST_LIST:
+    if size > LONGEST_LIST:
         _sink(distances, rows, at, size, distance, row)
         return
     one, slot = np.uint64(1), np.uint64(at + size - 1)
@@ -82,7 +81,7 @@ def keep(distances: Floats, rows: Integers, at: int, size: int, distance: float,
 
 @subroutine
 def put_in_order(distances: Floats, rows: Integers, at: int, size: int) -> None:
-    if size > _LONGEST_LIST:
+    if size > LONGEST_LIST:
         for left in range(size - 1, 0, -1):
             distance, row = distances[at + left], rows[at + left]
             distances[at + left], rows[at + left] = distances[at], rows[at]
@@ -139,37 +138,3 @@ def consider(
         if found.wasted[q] > allowed or found.stop[0]:
             found.wasted[q] = -1
             return
-
-
-@bare_kernel
-def order_finds(
-    finds: tuple[Floats, Integers, Integers],
-    offsets: Integers,
-    edges: Integers,
-    distances: Floats,
-    rows: Integers,
-) -> None:
-    """Order a radius search's finds by query, distance and row. The output starts as NO_ROW.
-
-    A query's range of distances is cut into as many buckets as it has finds, so few share one.
-    `edges`, which starts as zeros, is room for the buckets' edges, and the owners are overwritten.
-    """
-    found_distances, found_rows, owners = finds
-    low, high = math.inf, -math.inf
-    for distance in found_distances:
-        if abs(distance) < math.inf:
-            low, high = distance if distance < low else low, distance if distance > high else high
-    per_unit = 1 / (high - low) if 1e-300 < high - low < 1e300 else 0.0
-    for i in range(len(owners)):
-        at, size = offsets[owners[i]], offsets[owners[i] + 1] - offsets[owners[i]]
-        place = (found_distances[i] - low) * per_unit * size if per_unit else 0.0
-        owners[i] = at + (size - 1 if place >= size else int(place) if place > 0 else 0)
-        edges[owners[i] + 1] += 1
-    for bucket in range(len(owners)):
-        edges[bucket + 1] += edges[bucket]
-    for i in range(len(owners)):
-        at = edges[owners[i]]
-        keep(distances, rows, at, edges[owners[i] + 1] - at, found_distances[i], found_rows[i])
-    for bucket in range(len(owners)):
-        if edges[bucket + 1] - edges[bucket] > _LONGEST_LIST:
-            put_in_order(distances, rows, edges[bucket], edges[bucket + 1] - edges[bucket])

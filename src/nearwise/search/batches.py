@@ -13,10 +13,11 @@ from nearwise.kernels.collectors import (
     NO_ROW,
     PICKS_AT_ONCE,
     Collector,
-    order_finds,
 )
+from nearwise.kernels.ordering import MOST_DIGITS, group_finds, order_finds
 from nearwise.kernels.screen import GROUP
 from nearwise.kernels.sift import room_for_picks
+from nearwise.search.edges import Edges, joined_edges
 from nearwise.search.filters import Table
 from nearwise.search.merging import merge_nearest
 from nearwise.search.planner import Job, Stage
@@ -42,7 +43,9 @@ def threads_for(cost: float, n_threads: int) -> int:
 
 def batches_of(n_queries: int, n_features: int, n_threads: int, most: int = 1024) -> list[slice]:
     """Equal batches, as many for each thread, small enough that their scratch stays small."""
-    most = max(4 * GROUP, min(most, (1 << 18) // n_features))
+    # Each batch lays every row out anew, which a small batch of wide rows would not repay.
+    fitting = max((1 << 18) // n_features, min(256, (1 << 21) // n_features))
+    most = max(4 * GROUP, min(most, fitting))
     count = n_threads * -(-n_queries // (most * n_threads))
     size = -(-n_queries // (count * GROUP)) * GROUP
     return [slice(start, min(start + size, n_queries)) for start in range(0, n_queries, size)]
@@ -95,29 +98,16 @@ class Search:
     def within(self, n_threads: int) -> tuple[Floats, Integers, Integers]:
         batches, parts, n_threads = self._divided(n_threads)
 
-        def finds(batch: slice, part: int) -> list[tuple[Floats, Integers, Integers]]:
-            kept = []
-            for which, found in self._through_chain(batch, (part, parts)):
-                done: Any = slice(found.tally[FOUND])
-                if (found.wasted < 0).any():
-                    done = np.flatnonzero(found.wasted[found.owners[done]] >= 0)
-                kept.append((found.distances[done], found.indices[done], which[found.owners[done]]))
-            return kept
+        def finds(batch: slice) -> list[tuple[Integers, Collector]]:
+            def attempts(part: int) -> list[tuple[Integers, Collector]]:
+                return self._through_chain(batch, (part, parts))
 
-        def grouped(batch: slice) -> tuple[Floats, Integers, Integers]:
-            lists = self._run(lambda part: finds(batch, part), range(parts), parts, nested=True)
-            columns = zip(*(piece for pieces in lists for piece in pieces), strict=True)
-            distances, indices, owners = map(np.concatenate, columns)
-            owners -= batch.start
-            counts = np.bincount(owners, minlength=batch.stop - batch.start)
-            out = np.full(len(owners), np.inf), np.full(len(owners), NO_ROW)
-            edges = np.zeros(len(owners) + 1, np.int64)
-            order_finds((distances, indices, owners), _offsets(counts), edges, *out)
-            return *out, counts
+            return [one for some in self._run(attempts, range(parts), parts, True) for one in some]
 
-        results = self._run(grouped, batches, n_threads)
-        distances, indices, counts = map(np.concatenate, zip(*results, strict=True))
-        return distances, indices, _offsets(counts)
+        results = self._run(lambda batch: _in_order(batch, finds(batch)), batches, n_threads)
+        if len(results) == 1:
+            return results[0]
+        return joined_edges(results)
 
     def _divided(self, n_threads: int) -> tuple[list[slice], int, int]:
         """Batches of queries, the number of parts of the rows, and the threads worth starting."""
@@ -188,5 +178,19 @@ class Search:
         )
 
 
-def _offsets(counts: Integers) -> Integers:
-    return np.concatenate([[0], np.cumsum(counts)], dtype=np.int64)
+def _in_order(batch: slice, attempts: list[tuple[Integers, Collector]]) -> Edges:
+    """A batch's finds, less those for queries on which an attempt gave up."""
+    offsets, lists = np.zeros(batch.stop - batch.start + 1, np.int64), []
+    for which, found in attempts:
+        done = slice(found.tally[FOUND])
+        counts = np.bincount(found.owners[done], minlength=len(which)) * (found.wasted >= 0)
+        lists.append(((found.distances[done], found.indices[done], found.owners[done]), counts))
+        offsets[which - batch.start + 1] += counts
+    most, offsets = offsets.max(), offsets.cumsum()
+    out, filled = (np.empty(offsets[-1]), np.empty(offsets[-1], np.int64)), offsets.copy()
+    for (which, _), (finds, counts) in zip(attempts, lists, strict=True):
+        group_finds(finds, np.where(counts, filled[which - batch.start], -1), *out)
+        filled[which - batch.start] += counts
+    room = np.empty(most), np.empty(most, np.int64)
+    order_finds(offsets, *out, room, np.empty(MOST_DIGITS + 1, np.int64))
+    return *out, offsets

@@ -49,10 +49,6 @@ class Bounds(Filter):
         self.constants = self._encode(self._bins(), n_threads)
 
     @classmethod
-    def build(cls, table: Table, n_threads: int) -> Filter:
-        return cls(table, n_threads)
-
-    @classmethod
     def suits(cls, table: Table) -> bool:
         return table.terms.is_trusted
 

@@ -46,7 +46,9 @@ def pair_time(terms: Terms, n_features: int) -> float:
 
 
 def runs_in_cache(row_bytes: int, n_rows: int) -> int:
-    return min(_CACHE_BYTES // (row_bytes * RUN) or 1, 128, -(-n_rows // RUN))
+    """Runs that stay in the second cache, or if even one would not, in the third."""
+    room = _CACHE_BYTES if row_bytes * RUN <= 2 * _CACHE_BYTES else 32 * _CACHE_BYTES
+    return min(room // (row_bytes * RUN) or 1, 128, -(-n_rows // RUN))
 
 
 class Table:
@@ -114,10 +116,6 @@ class Filter:
     @classmethod
     def suits(cls, table: Table) -> bool:
         return True
-
-    @classmethod
-    def build(cls, table: Table, n_threads: int) -> "Filter":
-        return cls(table)
 
     def screen(self, queries: Floats) -> Screen:
         """The filter as `scan` takes it, with room of its own so that threads can share `self`."""

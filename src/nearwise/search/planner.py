@@ -123,14 +123,8 @@ class Planner:
         for kind in sorted(kinds, key=lambda kind: self._cost(kind, job)):
             if self._is_resting(kind, job) or not (forced or self._pays(kind, job, kinds, rival)):
                 continue
-            if kind is Bounds and self._can_preview(job):
-                self._preview(job)
-                if not (forced or self._pays(kind, job, kinds, rival)):
-                    continue
-            if kind is Bounds and self._needs_finer_bins(job, rival):
-                self.built.pop(Bounds, None)
-                self._records.clear()
-                self.built[Bounds] = Bounds(self.table, job.n_threads, fine=True)
+            if kind is Bounds:
+                self._settle_bins(job, rival)
             self._filter(kind, job)
             if job.n_queries >= _WORTH_A_REHEARSAL and not self._record(kind, job).tried:
                 job.rehearse(self._stage(kind, job, rival))
@@ -154,14 +148,23 @@ class Planner:
             del self.built[KdTree]
 
     def _pays(self, kind: Kind, job: Job, kinds: list[Kind], rival: float) -> bool:
+        """Whether to use an index. One that is not built yet is credited with this job's saving."""
         others = [other for other in kinds if other is not kind and other in self.built]
-        saving = min([rival, *(self._cost(other, job) for other in others)]) - self._cost(kind, job)
-        if saving <= 0:
-            return False
-        self._forgone[kind] += saving * job.n_queries * job.repeats
-        return kind in self.built or self._forgone[kind] * _CALLS_TO_COME >= self.costs.building(
-            kind
-        )
+        rival = min([rival, *(self._cost(other, job) for other in others)])
+
+        def saving() -> float:
+            return (rival - self._cost(kind, job)) * job.n_queries * job.repeats
+
+        def is_repaid() -> bool:
+            expected = (self._forgone[kind] + saving()) * _CALLS_TO_COME
+            return saving() > 0 and (kind in self.built or expected >= self.costs.building(kind))
+
+        if kind is Bounds and self._can_preview(job) and is_repaid():
+            self._preview(job)
+        if is_repaid():
+            return True
+        self._forgone[kind] += max(0, saving())
+        return False
 
     def _can_preview(self, job: Job) -> bool:
         is_new = Bounds not in self.built and not self._record(Bounds, job).tried
@@ -180,12 +183,18 @@ class Planner:
         share = min(1, record.wasted / record.tried / size)
         record.wasted *= (n / size) ** (share**0.6 if job.k else 1)
 
-    def _needs_finer_bins(self, job: Job, rival: float) -> bool:
+    def _settle_bins(self, job: Job, rival: float) -> None:
+        """Build the bounds with twice the bins, if too many rows would otherwise survive."""
+        if self._can_preview(job):
+            self._preview(job)
         coarse, fine = self._costs_by_bins(Bounds, job)
         saving = min(coarse, rival) - fine
         expected = saving * max(job.n_queries, self._record(Bounds, job).tried) * _CALLS_TO_COME
         rebuilding = self.costs.building(Bounds) if Bounds in self.built else 0
-        return saving > 0.1 * fine and expected > rebuilding
+        if saving > 0.1 * fine and expected > rebuilding:
+            self.built.pop(Bounds, None)
+            self._records.clear()
+            self.built[Bounds] = Bounds(self.table, job.n_threads, fine=True)
 
     def _cost(self, kind: Kind, job: Job) -> float:
         return min(self._costs_by_bins(kind, job))
@@ -241,5 +250,6 @@ class Planner:
 
     def _filter(self, kind: Kind, job: Job) -> Filter:
         if kind not in self.built:
-            self.built[kind] = kind.build(self.table, job.n_threads)
+            threads = [job.n_threads] if kind in self._forgone else []
+            self.built[kind] = kind(self.table, *threads)
         return self.built[kind]

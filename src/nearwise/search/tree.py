@@ -34,10 +34,6 @@ class KdTree(Filter):
         self.rows = table.measure.for_kernels(rows)
 
     @classmethod
-    def build(cls, table: Table, n_threads: int) -> Filter:
-        return cls(table, n_threads)
-
-    @classmethod
     def suits(cls, table: Table) -> bool:
         """A box with gaps adds nothing, which is no bound for the negative terms of a ratio."""
         return table.terms.is_trusted and not (table.terms.is_ratio and table.terms.skips)

@@ -144,6 +144,7 @@ subtract = _lane_by_lane(_unsigned("usub.sat"))
 larger = _lane_by_lane(_unsigned("umax"))
 smaller = _lane_by_lane(_unsigned("umin"))
 mean = _lane_by_lane(_mean)
+differing = _lane_by_lane(lambda builder, x, y: builder.xor(x, y))
 
 
 @intrinsic

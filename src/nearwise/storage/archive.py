@@ -11,6 +11,7 @@ import os
 import struct
 import warnings
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
@@ -18,7 +19,7 @@ from typing import IO, Any
 import numpy as np
 
 from nearwise import __version__
-from nearwise.files import replacing
+from nearwise.files import replacing, syncing
 from nearwise.storage.checksum import crc32
 
 FORMAT = 1
@@ -86,7 +87,10 @@ def write_archive(path: str | os.PathLike[str], content: dict[str, Any]) -> None
     with replacing(path) as draft, draft.open("wb") as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(DOCUMENT), text)
         for name, array in arrays.values():
-            with archive.open(_aligned(name, file.tell()), "w", force_zip64=True) as member:
+            with (
+                archive.open(_aligned(name, file.tell()), "w", force_zip64=True) as member,
+                syncing(file) if array.nbytes > 16 * WRITE_BLOCK else nullcontext(),
+            ):
                 _write_array(member, array)
 
 

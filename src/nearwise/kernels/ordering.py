@@ -1,0 +1,100 @@
+"""Putting a radius search's finds in order: by query, then distance, then row."""
+
+import math
+
+import numpy as np
+
+from nearwise.arrays import Floats, Integers
+from nearwise.jit import bare_kernel, inline, subroutine
+from nearwise.kernels.collectors import LONGEST_LIST, NO_ROW, farther, keep, put_in_order
+
+MOST_DIGITS = 1 << 11
+
+
+@subroutine
+def _sort_few(
+    source: tuple[Floats, Integers], distances: Floats, rows: Integers, at: int, size: int
+) -> None:
+    """By comparisons. The `source` is room that nothing else needs."""
+    if size > LONGEST_LIST:
+        for i in range(size):
+            source[0][i], source[1][i] = distances[at + i], rows[at + i]
+            distances[at + i], rows[at + i] = math.inf, NO_ROW
+        for i in range(size):
+            keep(distances, rows, at, size, source[0][i], source[1][i])
+        put_in_order(distances, rows, at, size)
+        return
+    for i in range(at + 1, at + size):
+        if farther(distances[i - 1], rows[i - 1], distances[i], rows[i]):
+            keep(distances, rows, at, i - at + 1, distances[i], rows[i])
+
+
+@inline
+def _key(distance: float, low: float, per_unit: float, top: float) -> int:
+    place = (distance - low) * per_unit
+    return int(top if place > top else place if place > 0 else 0.0)
+
+
+@subroutine
+def _sort(distances: Floats, rows: Integers, room: tuple[Floats, Integers], ends: Integers) -> None:
+    """A radix sort by two digits of each distance's place in their range, which few then share."""
+    size, low, high, bits = len(rows), math.inf, -math.inf, 1
+    for distance in distances:
+        if abs(distance) < math.inf:
+            low, high = distance if distance < low else low, distance if distance > high else high
+    while 1 << bits < size and 1 << bits < MOST_DIGITS:
+        bits += 1
+    digits, top = 1 << bits, float((1 << 2 * bits) - 1)
+    per_unit = top / (high - low) if 1e-290 < high - low < 1e300 else 0.0
+    source, target = (distances, rows), (room[0][:size], room[1][:size])
+    for shift in range(0, 2 * bits, bits):
+        for digit in range(digits + 1):
+            ends[digit] = 0
+        for distance in source[0]:
+            ends[np.uint64((_key(distance, low, per_unit, top) >> shift & digits - 1) + 1)] += 1
+        for digit in range(digits):
+            ends[digit + 1] += ends[digit]
+        for i in range(size):
+            slot = np.uint64(_key(source[0][i], low, per_unit, top) >> shift & digits - 1)
+            at = np.uint64(ends[slot])
+            target[0][at], target[1][at] = source[0][i], source[1][i]
+            ends[slot] += 1
+        source, target = target, source
+    start, shared = 0, 0
+    for i in range(size + 1):
+        key = _key(distances[i], low, per_unit, top) if i < size else -1
+        if key != shared:
+            if i - start > 1:
+                _sort_few(room, distances, rows, start, i - start)
+            start, shared = i, key
+
+
+@bare_kernel
+def group_finds(
+    finds: tuple[Floats, Integers, Integers], places: Integers, distances: Floats, rows: Integers
+) -> None:
+    """Move each find to its owner's next place. Those of an owner whose place is -1 are dropped."""
+    found_distances, found_rows, owners = finds
+    for i in range(len(owners)):
+        owner = np.uint64(owners[i])
+        at = places[owner]
+        if at >= 0:
+            distances[np.uint64(at)], rows[np.uint64(at)] = found_distances[i], found_rows[i]
+            places[owner] = at + 1
+
+
+@bare_kernel
+def order_finds(
+    offsets: Integers,
+    distances: Floats,
+    rows: Integers,
+    room: tuple[Floats, Integers],
+    ends: Integers,
+) -> None:
+    """Sort each query's finds. `room` is for the most that one has; `ends` is for the digits."""
+    for q in range(len(offsets) - 1):
+        start, stop = offsets[q], offsets[q + 1]
+        if stop - start > 12:
+            _sort(distances[start:stop], rows[start:stop], room, ends)
+        else:
+            _sort_few(room, distances, rows, start, stop - start)
