@@ -6,7 +6,7 @@ python -m tests.differential [CASES [FIRST_SEED]]
 import sys
 from itertools import count
 
-from tests.hard_data import check_random_case
+from tests.hard_data import WIDTHS, check_random_case
 from tests.spellings import EVERY
 
 
@@ -14,7 +14,8 @@ def main(cases=100_000, first_seed=0):
     done = failed = 0
     for seed in count(first_seed):
         try:
-            if not check_random_case(seed, EVERY, most_rows=20_000 if seed % 200 == 1 else 400):
+            most_rows, widths = 20_000 if seed % 200 == 1 else 400, (*WIDTHS, 28, 64, 130, 310)
+            if not check_random_case(seed, EVERY, most_rows, widths=widths):
                 continue
         except AssertionError as error:
             failed += 1

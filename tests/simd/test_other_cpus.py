@@ -51,7 +51,7 @@ def test_the_scan_compiles_for_each_cpu(cpu, triple, features, instruction, monk
     except RuntimeError:
         pytest.skip(f"this build of llvmlite cannot compile for {triple}")
     monkeypatch.setattr(bound_kernels, "routine", unfinished_module)
-    module = bound_kernels.score_routine.__wrapped__(cpu, False, 2, False)
+    module = bound_kernels.score_routine.__wrapped__(cpu, False, 2, 4, False)
     module.triple, module.data_layout = triple, str(machine.target_data)
     assert instruction in machine.emit_assembly(module)
 

@@ -13,6 +13,9 @@ from nearwise.kernels.screen import RUN
 from nearwise.metrics.pair import Rows
 from nearwise.simd.calls import Bytes, call
 from nearwise.simd.lanes import Lanes, count_ones, first_lane, load, not_above, prefetch
+from nearwise.simd.lookups import code_of
+
+_code_of = inline(code_of)
 
 
 class Bins(NamedTuple):
@@ -74,7 +77,7 @@ def slot_of(feature: int, parts: int, length: int) -> int:
 
 
 @cache
-def encoder(number: Any, n_bins: int, width: int) -> Any:
+def encoder(number: Any, n_bins: int, width: int, lift: int) -> Any:
     """A kernel that writes the codes of some runs, and how far each row was moved.
 
     Codes are laid out as [block of `width` rows][slot][row].
@@ -106,7 +109,7 @@ def encoder(number: Any, n_bins: int, width: int) -> Any:
                 for r in range(count):
                     x = float(first_lane(load(data, (start + r) * n + j, one)))
                     code = count_ones(not_above(load(edges, j * n_bins, all_edges), x)) - 1
-                    codes[np.uint64(at + r)], b = code, np.uint64(j * n_bins + code)
+                    codes[np.uint64(at + r)], b = _code_of(code, lift), np.uint64(j * n_bins + code)
                     x = floors[b] if floors[b] > x else x
                     x = ceilings[b] if ceilings[b] < x else x
                     moved[np.uint64(r * n + j)] = x
@@ -118,4 +121,4 @@ def encoder(number: Any, n_bins: int, width: int) -> Any:
                 pick[0], out = start + r, residuals[run * RUN + r :]
                 call(rows.pairs, moved, r * n, data, pick, 1, weights, rows.total_weight, out)
 
-    return bare_kernel(encode, variant=(number, n_bins, width))
+    return bare_kernel(encode, variant=(number, n_bins, width, lift))

@@ -7,13 +7,14 @@ Blott 1998) with the in-register tables of PQ Fast Scan (André, Kermarrec and L
 Where the term obeys the triangle inequality, values are moved to their bin's centre, and each row
 pays once for the distance that it moved. That loses half as much as bounding whole bins.
 
-Sums stay in bytes. A part of about eight features is added with saturation, four parts are averaged
-into a stage, and several stages are added and scaled back down. Every step rounds down, except the
-averages, for which the budget allows one unit per stage.
+Sums stay in bytes. A part of a few features is added with saturation, four or eight parts are
+averaged into a stage, and several stages are added and scaled back down. Every step rounds down,
+except the averages, for which the budget allows half a unit at each halving.
 """
 
 import math
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numba import types
@@ -34,10 +35,9 @@ from nearwise.simd.lowering import across, evaluate
 from nearwise.simd.symbols import least, where
 from nearwise.simd.tracing import trace
 
-LEVEL = 170  # a byte's value at the limit, which leaves room for parts above the average
-HEADROOM = 5  # typical terms that a part should hold before it saturates
+SPREAD = 1.2  # of one term, relative to the mean, that a part has room for before it saturates
 TYPICAL = 0.5  # which of the residuals' levels the unit allows for, as a share of the way up
-_PAIRED = 6  # From this many features in a part, entries stop at 127 and are added in twos.
+_PAIRED = 4  # From this many features in a part, entries stop at 127 and are added in twos.
 
 _LESS = trace(lambda x, y: x - y, 2)
 _MOMENTS = trace(lambda m1, m2, x, share: (m1 + share * x, m2 + share * x * x), 4, fused=True)
@@ -49,10 +49,22 @@ def block_of(cpu: Cpu) -> Lanes:
     return Lanes.of(types.uint8, max(RUN, 2 * cpu.register_bytes), cpu)
 
 
-def shape_of(n_features: int) -> tuple[int, int]:
-    """The number of parts, and the features in each."""
-    parts = 4 * -(-n_features // 40)
-    return parts, -(-n_features // parts)
+def shape_of(n_features: int, is_sum: bool) -> tuple[int, int, int]:
+    """The number of parts, the features in each, and the parts in a stage.
+
+    Short parts allow a plain sum finer units, which matters more the more features there are. But
+    each stage costs a little, and so does each slot that no feature fills. With hundreds of
+    features, bounds only pay where rows differ so plainly that few survive in any case.
+    """
+    gain = min(n_features, 100) / 1500 if is_sum and n_features <= 300 else 0
+
+    def cost(shape: tuple[int, int, int]) -> float:
+        parts, length, fan = shape
+        slots = parts * length + (0 if parts == fan else 3 + parts // fan * 2)
+        return slots * (1 + length * gain)
+
+    stages = [(fan, length) for fan in (4, 8) for length in range(fan // 4, 11)]
+    return min(((fan * -(-n_features // (fan * n)), n, fan) for fan, n in stages), key=cost)
 
 
 # The constants are the bins' lows, highs and shares, then the residuals' levels, then the shape.
@@ -68,7 +80,8 @@ def tune_routine(bound: Formula, n_bins: int, is_max: bool, is_ratio: bool, skip
 
     def tune(rows: Rows, screen: Screen, queries: Floats, q: int, limit: float) -> None:
         n, constants, room, panel = len(rows.weights), screen.constants, screen.room, screen.panel
-        size, parts, length = n * n_bins, int(constants[-2]), int(constants[-1])
+        size, parts, length = n * n_bins, int(constants[-3]), int(constants[-2])
+        fan = int(constants[-1])
         total = total_at(screen.scale, limit)
         screen.offsets[q], screen.gains[q] = math.inf, 0.0
         screen.retune_below[q] = limit * retune
@@ -95,16 +108,17 @@ def tune_routine(bound: Formula, n_bins: int, is_max: bool, is_ratio: bool, skip
         if not total < 1e300:
             return
 
-        stages = parts >> 2
+        stages = parts // fan
         reach = total + constants[3 * size + int(n_bins * TYPICAL)]
         unit, shrink, fraction = reach / 250, 1.0, 65535
         if not is_max:  # As fine as the whole sum allows, unless a few large terms would saturate.
-            finest = reach / (4 * min(48000, (LEVEL + 25) * stages - 25))
-            roomy = across(ADD, second) / across(ADD, first) * (HEADROOM / 255)
+            level = 255 / (1 + SPREAD / math.sqrt(length))
+            finest = reach / (fan * min(48000.0, level * stages))
+            roomy = across(ADD, second) / across(ADD, first) * ((1 + length / 2) / 255)
             unit = unit if roomy > unit else roomy if roomy > finest else finest
-            shrink = 0.25
+            shrink = 1 / fan
             if stages > 1:
-                wanted = 65536 * 200 / (reach / unit / 4 + stages)
+                wanted = 65536 * 200 / (reach / unit / fan + stages)
                 fraction = int(wanted) if wanted < 65535 else 65535
                 shrink *= fraction / 65536
         per_unit, slot = 1 / unit, GROUP * n_bins
@@ -120,7 +134,7 @@ def tune_routine(bound: Formula, n_bins: int, is_max: bool, is_ratio: bool, skip
             units = evaluate(_UNITS_ABOVE, load(constants, 3 * size + b, piece), gain)
             store(panel, tables + b, convert(units, np.uint8))
         panel[tables + slot], panel[tables + slot + 1] = fraction & 255, fraction >> 8
-        slack = 0.0 if is_max else 4 * shrink * stages
+        slack = 0.0 if is_max else (1.0 if fan == 4 else 1.5) * fan * shrink * stages
         screen.offsets[q], screen.gains[q] = slack, gain
         if is_ratio:
             # A row within t of the query has a denominator of at least own / (1 + t), where `own`
@@ -135,7 +149,7 @@ def tune_routine(bound: Formula, n_bins: int, is_max: bool, is_ratio: bool, skip
 
 
 @cache
-def score_routine(cpu: Cpu, is_max: bool, length: int, one_stage: bool) -> int:
+def score_routine(cpu: Cpu, is_max: bool, length: int, fan: int, one_stage: bool) -> int:
     block, blend = block_of(cpu), larger if is_max else mean
     together = 2 if length >= _PAIRED and cpu.bins == 16 and not is_max else 1
     part = lookups.lookup(cpu, block, GROUP, length, "umax" if is_max else "uadd.sat", together)
@@ -146,28 +160,34 @@ def score_routine(cpu: Cpu, is_max: bool, length: int, one_stage: bool) -> int:
     dc, dt = length * width, length * slot
 
     def score(rows: Rows, screen: Screen, q: int, first: int, last: int) -> None:
-        codes, tables, parts = screen.values, screen.panel, int(screen.constants[-2])
+        codes, tables, parts = screen.values, screen.panel, int(screen.constants[-3])
         slots = parts * length
+
+        def four(table: int, at: int) -> Any:
+            half = blend(part(tables, table, codes, at), part(tables, table + dt, codes, at + dc))
+            at, table = at + 2 * dc, table + 2 * dt
+            rest = blend(part(tables, table, codes, at), part(tables, table + dt, codes, at + dc))
+            return blend(half, rest)
+
         for b in range((last - first) * RUN // width):
             at, table = (first * RUN // width + b) * (slots + 1) * width, q * (slots + 2) * n_bins
             total, stages = zeros(tile), zeros(wide_tile)
-            for _ in range(parts >> 2):
-                half = blend(
-                    part(tables, table, codes, at), part(tables, table + dt, codes, at + dc)
-                )
-                at, table = at + 2 * dc, table + 2 * dt
-                rest = blend(
-                    part(tables, table, codes, at), part(tables, table + dt, codes, at + dc)
-                )
-                at, table = at + 2 * dc, table + 2 * dt
+            # Were no stage at all possible, LLVM would not narrow them by one instruction.
+            for _ in range(parts // fan if parts > fan else 1):
+                mixed = four(table, at)
+                if fan == 8:
+                    mixed = blend(mixed, four(table + 4 * dt, at + 4 * dc))
+                at, table = at + fan * dc, table + fan * dt
                 # A lone stage joins the total too. With no loop to carry it, LLVM would finish one
                 # register's sum before starting the next, and spill every table.
-                total = larger(total, blend(half, rest))
-                stages = add(stages, widen(blend(half, rest)))
+                total = larger(total, mixed)
+                stages = add(stages, widen(mixed))
             if widens:
                 place = (table + slot) >> 1
                 total = narrow(stages, spread(tables, place, n_bins >> 1, wide_block, wide_tile))
             total = subtract(total, residual(tables, table, codes, at))
             store_groups(screen.scores, b * width, screen.chunk * RUN, block, total)
 
-    return routine(score, ROWS, SCREEN, INT, INT, INT, variant=(cpu, is_max, length, one_stage))
+    return routine(
+        score, ROWS, SCREEN, INT, INT, INT, variant=(cpu, is_max, length, fan, one_stage)
+    )

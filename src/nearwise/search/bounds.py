@@ -19,6 +19,7 @@ from nearwise.metrics.terms import ROUNDING
 from nearwise.search.filters import Filter, Table, runs_in_cache
 from nearwise.simd.calls import aligned_zeros
 from nearwise.simd.cpu import CPU, Cpu
+from nearwise.simd.lookups import code_of, lift_of
 from nearwise.simd.selftest import lookup_works
 from nearwise.threads import run_tasks
 
@@ -39,7 +40,9 @@ class Bounds(Filter):
         self.cpu = _checked(replace(cpu, bins=max(FINE_BINS, cpu.bins)) if fine else cpu)
         self.scale = table.scale._replace(bend=float(table.terms.is_ratio))
         self.width, self.n_bins = block_of(self.cpu).size, self.cpu.bins
-        self.parts, self.length = shape_of(table.n_features)
+        self.parts, self.length, self.fan = shape_of(
+            table.n_features, not (table.terms.is_ratio or table.terms.is_max)
+        )
         self.slots = self.parts * self.length + 1
         per_block = self.width // RUN
         self.n_runs = -(-table.n_runs // per_block) * per_block
@@ -70,7 +73,9 @@ class Bounds(Filter):
     def _encode(self, bins: Bins, n_threads: int) -> Floats:
         """Fill in the codes, and give the constants that `tune` reads."""
         table = self.table
-        encode = encoder(from_dtype(table.prepared.dtype), self.n_bins, self.width)
+        encode = encoder(
+            from_dtype(table.prepared.dtype), self.n_bins, self.width, lift_of(self.cpu)
+        )
         residuals = np.zeros(self.n_runs * RUN if table.terms.shortcuts.subadditive else 0)
         step = max(1, _VALUES_PER_TASK // (RUN * table.n_features))
 
@@ -86,7 +91,7 @@ class Bounds(Filter):
         highs = np.max([high for _, high in ends], axis=0).reshape(-1, self.n_bins)
         unused = lows > highs
         lows[unused] = highs[unused] = math.nan if table.terms.skips else 0
-        shape = self.parts, self.length
+        shape = self.parts, self.length, self.fan
         return np.concatenate([lows.flat, highs.flat, bins.shares, self._levels(residuals), shape])
 
     def _levels(self, residuals: Floats) -> Floats:
@@ -104,6 +109,7 @@ class Bounds(Filter):
         codes = np.zeros(len(residuals), np.uint8)
         for level in levels[:-1]:
             codes += residuals > level
+        codes = code_of(codes, lift_of(self.cpu))
         self.codes.reshape(-1, self.slots, self.width)[:, -1] = codes.reshape(-1, self.width)
         return levels * (1 + ROUNDING)
 
@@ -114,7 +120,9 @@ class Bounds(Filter):
             "tune": tune_routine(
                 terms.least, self.n_bins, terms.is_max, terms.is_ratio, terms.skips
             ),
-            "score": score_routine(self.cpu, terms.is_max, self.length, self.parts == 4),
+            "score": score_routine(
+                self.cpu, terms.is_max, self.length, self.fan, self.parts == self.fan
+            ),
             "cut": cut_routine(types.uint8),
             "sift": sift_routine(types.uint8),
         }

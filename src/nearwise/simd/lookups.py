@@ -38,6 +38,16 @@ def table_pieces(cpu: Cpu) -> list[range]:
     return [range(start, start + size) for start in range(0, cpu.bins, size)]
 
 
+def lift_of(cpu: Cpu) -> int:
+    """What is added to the codes of a table's second piece. From 128 up, a lookup finds 0."""
+    return 128 - 16 if len(table_pieces(cpu)) == 2 else 0
+
+
+def code_of(entry: Any, lift: int) -> Any:
+    """The code that finds an entry of a table. It also takes an array."""
+    return entry + (entry >> 4) * lift
+
+
 def _portable(module: Any, table_type: Any, codes_type: Any) -> Any:
     """One lane at a time. It is a function of its own, or kernels would take minutes to compile."""
     name = f"nearwise_lookup_{table_type.count}_{codes_type.count}"
@@ -56,13 +66,10 @@ def write_lookup(builder: Any, instruction: str, table: list[Any], codes: Any) -
     lanes, first = range(codes.type.count), table[0]
     if instruction == "portable":
         return builder.call(_portable(builder.module, first.type, codes.type), [first, codes])
-    if len(table) == 2:  # A code out of range finds 0 on NEON, but on x86 only from 128 up.
-        lifted = _unsigned("uadd.sat")(builder, codes, constant(codes.type, 112))
-        low = write_lookup(
-            builder, instruction, [first], codes if instruction == "neon" else lifted
-        )
-        lowered = builder.sub(codes, constant(codes.type, 16))
-        return builder.or_(low, write_lookup(builder, instruction, table[1:], lowered))
+    if len(table) == 2:
+        flipped = builder.xor(codes, constant(codes.type, 128))
+        low = write_lookup(builder, instruction, [first], codes)
+        return builder.or_(low, write_lookup(builder, instruction, table[1:], flipped))
     repeated = shuffle(builder, first, first, (lane % first.type.count for lane in lanes))
     return named(builder, _INSTRUCTIONS[instruction], codes.type, repeated, codes)
 
