@@ -126,3 +126,27 @@ def test_another_file_is_not_replaced_and_that_is_said_before_any_work(fit, tmp_
 def test_a_mistake_leaves_no_model(fit, tmp_path, options, message):
     status, err = fit(table(), options)
     assert status == 2 and message in err and not (tmp_path / "model.nw").exists()
+
+
+def test_the_model_is_the_one_that_python_fits(fit):
+    rows = table(60).assign(kind=list("uvw") * 20)
+    rows.loc[::7, "b"] = np.nan
+    fit(rows, "--target label --cv 2 --metric manhattan")
+    data = nw.load_table("train.csv", "label")
+    expected = nw.KNeighborsClassifierCV(metrics="manhattan", cv="loo").fit(data.X, data.y)
+    model = nw.load("model.nw")
+    assert model.get_params() == expected.get_params() and model.members_ == expected.members_
+    assert_array_equal(model.feature_names_in_, expected.feature_names_in_)
+    assert_array_equal(model.predict_proba(rows), expected.predict_proba(rows))
+
+
+def test_a_fold_that_lacks_a_class_still_names_the_others(fit):
+    rows = table(80, signal=50)
+    rows.loc[0, "label"] = "a lone one"
+    assert expected(fit(rows, f"{FEW} --k 1 --cv 4")[0]) > 70
+
+
+def test_a_large_fold_is_sampled(fit, monkeypatch):
+    monkeypatch.setattr("nearwise.study.fitting._MOST_SCORED", 1000)
+    monkeypatch.setattr("nearwise.study.fitting._ENOUGH_SCORED", 500)
+    assert "1,000 rows of one fold" in fit(table(6000), f"{FEW} --k 1 --cv 2")[0]

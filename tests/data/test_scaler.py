@@ -93,3 +93,16 @@ def test_mistakes_are_named():
         Scaler("z-score").fit([[1.0]])
     with pytest.raises(ValueError, match="does not fit 1 features"):
         Scaler(passthrough=[3]).fit([[1.0]])
+
+
+@pytest.mark.parametrize("kind", SCALERS)
+@pytest.mark.parametrize("shape", [(20_001, 1), (5500, 3), (903, 20)])
+def test_a_long_table_is_scaled_as_each_of_its_rows_would_be(kind, shape):
+    X = np.asfortranarray(np.random.default_rng(0).gamma(2, size=shape))
+    X[-1, 0], X[-2, -1] = -50, 90
+    scaler = Scaler(kind)
+    scaled = scaler.fit_transform(X)
+    assert_array_equal(scaled, (X - scaler.center_) / scaler.spread_ + scaler.shift_)
+    assert_array_equal(scaled, scaler.transform(X))
+    if kind == "minmax":
+        assert_array_equal([scaled.min(axis=0), 1 - scaled.max(axis=0)], 0)

@@ -365,3 +365,11 @@ def test_too_many_cells_are_refused_before_they_are_all_parsed(load, tmp_path, m
     pl.DataFrame({"a": [1] * 500, "class": "x"}).write_parquet(tmp_path / "table.parquet")
     with pytest.raises(ValueError, match="has 1,000 cells"):
         load_table(tmp_path / "table.parquet")
+
+
+def test_fortran_doubles_are_numbers_and_codes_like_them_are_not(tmp_path):
+    (tmp_path / "a.csv").write_text("a,flat,label\n0.15D+01,12D-01,x\n-.25d-02,14D-02,y\n")
+    assert load_table(tmp_path / "a.csv", "label").X.rows() == [
+        (1.5, "12D-01"),
+        (-0.0025, "14D-02"),
+    ]

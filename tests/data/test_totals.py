@@ -28,6 +28,14 @@ def test_a_row_of_totals_is_not_data(saved, monkeypatch, closing, block):
     assert batches[-1].notices == data.notices
 
 
+@pytest.mark.parametrize("block", range(4, 70, 6))
+def test_closing_rows_are_found_wherever_a_block_ends(saved, monkeypatch, block):
+    monkeypatch.setattr(text, "BLOCK", block)
+    path = saved(BODY + "Sum,9,12.5\nAverage,3,4.17\n\nSource: a survey,,\nOf three people,,\n")
+    data = load_table(path, labelled=False, ignore="name")
+    assert data.X.rows() == ROWS and len(data.notices) == 3
+
+
 def test_a_total_is_not_a_target_of_a_regression(saved):
     assert load_table(saved(BODY + "Sum,9,12.5\nAverage,3,4.17\n"), "b").y.tolist() == [2, 4, 6.5]
 

@@ -5,6 +5,7 @@ import pickle
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -150,3 +151,10 @@ def test_mistakes_after_fit_are_named(client, rows):
 def test_a_cluster_is_needed(rows):
     with pytest.raises(ValueError, match="no Dask cluster"):
         NearestNeighbors().fit(da.from_array(rows))
+
+
+def test_named_weights_must_be_in_the_order_of_the_columns(client, tmp_path):
+    frame = pd.DataFrame({"a": [0.0, 1.0], "b": [2.0, 3.0]})
+    frame.to_parquet(tmp_path / "rows.parquet")
+    with pytest.raises(ValueError, match="the weight of 'b' where X has 'a'"):
+        NearestNeighbors(1, feature_weights=pd.Series({"b": 1, "a": 2})).fit(tmp_path)

@@ -54,3 +54,16 @@ def test_latex_table():
         r"\bottomrule",
         r"\end{tabular}",
     ]
+
+
+def test_csv_gives_back_every_cell(tmp_path):
+    texts = ["a,b", 'say "no"', "two\nlines", "lone\rreturn", "é€😀", " padded ", "", "\udce9"]
+    numbers = np.array([0.1, 1 / 3, 1e-300, 5e-324, 1e22, np.inf, np.nan, -0.0])
+    mixed = [1, True, 1.0, None, "1", 2**70, np.float64(0.5), np.nan]
+    write_csv(tmp_path / "a.csv", {"t,1": texts, "n": numbers, "m": mixed})
+    with (tmp_path / "a.csv").open(encoding="utf-8", newline="") as stream:
+        header, *rows = csv.reader(stream)
+    found = list(zip(*rows, strict=True))
+    assert header == ["t,1", "n", "m"] and list(found[0]) == [*texts[:-1], "\\udce9"]
+    np.testing.assert_array_equal([float(cell or "nan") for cell in found[1]], numbers)
+    assert found[2] == ("1", "True", "1.0", "", "1", str(2**70), "0.5", "")

@@ -68,3 +68,16 @@ def test_numbers_declared_as_categories_are_classes():
 def test_a_masked_label_is_missing():
     with pytest.raises(ValueError, match="missing in row 2"):
         read_target(np.ma.masked_equal([0, 1, -9, 1], -9), 4)
+
+
+@pytest.mark.parametrize("values", [[-128, 127, 3], [5, 6, 7], [0, 10**9]])
+def test_many_whole_labels_are_numbered_as_by_sorting(values):
+    y = np.random.default_rng(0).choice(values, 1000).astype(np.int8 if values[0] < 0 else int)
+    target, (classes, codes) = read_target(y, 1000), np.unique(y, return_inverse=True)
+    assert target.classes.dtype == y.dtype and target.classes.tolist() == classes.tolist()
+    assert target.values.tolist() == codes.tolist()
+
+
+def test_a_regression_on_text_names_the_text():
+    with pytest.raises(ValueError, match=r"predicts numbers.*well"):
+        read_target(["well", "sick", "well"], 3, "regression")

@@ -91,3 +91,24 @@ def test_frames_with_columns_in_another_order_are_refused():
     for function in (nw.cdist, nw.distance, nw.contributions):
         with pytest.raises(ValueError, match=r"Column 0 of . is 'b'.* it is 'a'"):
             function(frame, frame[["b", "a"]])
+
+
+@pytest.mark.parametrize("bad", [np.nan, -np.inf, 1e151])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9000), (9000, 2), (70, 300)])
+def test_a_refused_value_is_found_wherever_it_is(shape, bad, monkeypatch):
+    """Chebyshev's maximum would pass over a NaN, and each thread checks its own part."""
+    monkeypatch.setattr(batches, "_WORTH_A_THREAD", 1)
+    for which, row in [(0, 0), (0, shape[0] - 1), (1, 0), (1, shape[1] - 1)]:
+        tables = [np.ones((n, 17), np.float32 if np.isinf(bad) else float) for n in shape]
+        tables[which][row, 16] = bad
+        with pytest.raises(ValueError, match=f"{'XY'[which]} contains .* row {row}, column 16"):
+            nw.cdist(*tables, "chebyshev", n_jobs=2)
+        if len(tables[which]) < 1000:
+            with pytest.raises(ValueError, match=f"row {row}, column 16"):
+                nw.pdist(tables[which], "chebyshev", n_jobs=2)
+
+
+def test_a_distance_defined_again_replaces_the_earlier_one():
+    for factor in (1, 2):
+        nw.summed(lambda a, b, f=factor: f * abs(a - b), name="again")
+        assert nw.distance([0], [3], "again") == 3 * factor

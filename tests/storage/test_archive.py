@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -189,3 +190,19 @@ def test_a_draft_is_never_more_readable_than_the_model_that_it_replaces(path, mo
     write_archive(path, {"rows": LARGE})
     assert [found & 0o777 & ~mode for found in modes] == [0, 0]
     assert path.stat().st_mode & 0o777 == mode
+
+
+def test_a_large_model_is_synced_as_it_is_written_and_a_disk_fault_stops_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "WRITE_BLOCK", 64)
+    monkeypatch.setattr(archive, "_write_array", lambda *_: failed.wait(30))
+    failed = threading.Event()
+
+    def fail_once(_):
+        if not failed.is_set():
+            failed.set()
+            raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(os, "fsync", fail_once)
+    with pytest.raises(OSError, match="Input/output"):
+        archive.write_archive(tmp_path / "model.nw", {"rows": np.ones(1000)})
+    assert not list(tmp_path.iterdir())

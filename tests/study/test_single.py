@@ -298,3 +298,11 @@ def test_a_scaler_that_a_distance_cannot_take_is_named(scaler):
     cv = [(np.delete(np.arange(40), lowest), [lowest])]
     with pytest.raises(ValueError, match=f"hellinger distance and the {scaler} scaler.*scaler out"):
         nw.compare(X - X.min(), y, metrics="hellinger", scalers=scaler, cv=cv)
+
+
+def test_a_column_that_equals_the_target_is_pointed_out():
+    X = np.random.default_rng(0).integers(2, size=(60, 3))
+    options = {"metrics": "manhattan", "scalers": "raw", "k": 1, "cv": 2}
+    assert "Column 2 equals the target" in " ".join(nw.compare(X, X[:, 2], **options).notes)
+    y = np.append(X[:-1, 2], 1 - X[-1, 2])
+    assert "equals the target" not in " ".join(nw.compare(X, y, **options).notes)

@@ -24,11 +24,12 @@ _PLAIN_SIGNS = str.maketrans("−－’．，\xa0\u202f\u2009０１２３４５�
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:{thousands}\d{{2,3}})*{thousands}\d{{3}}"
     digits = rf"(?:\d+|{grouped})(?:{decimal}\d*)?|{decimal}\d+"
-    return re.compile(rf"[+-]?(?:(?:{digits})(?:e[+-]?\d+)?|inf|infinity)", re.I | re.A)
+    fortran = rf"\d*{decimal}\d+d[+-]\d\d"
+    return re.compile(rf"[+-]?(?:(?:{digits})(?:e[+-]?\d+)?|{fortran}|inf|infinity)", re.I | re.A)
 
 
 _PATTERNS = {".": _pattern(r"\.", "[, ']"), ",": _pattern(",", "[. ']")}
-_TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+_TO_PYTHON = {".": str.maketrans("dD", "ee", ", '"), ",": str.maketrans(",dD", ".ee", ". '")}
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[+-]?)[{_CURRENCY}]? ?(?P<digits>[+-]?[\d.,][\d.,' ]{{0,40}}?) ?"
     rf"(?P<unit>[%{_CURRENCY}]?)(?(open)\)|(?P<debit>-)?)"

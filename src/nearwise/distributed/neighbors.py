@@ -93,6 +93,7 @@ class ShardedEstimator(NeighborsBase):
         options, client = self._index_options(), current_client()
         source = open_source(client, X, y, columns)
         metric = options["metric"]
+        self._check_weight_order(source.names)
         # A mistaken parameter is refused here, before any worker reads a row.
         Measure(metric, source.n_features, options["feature_weights"], options["missing"])
         index = ShardedIndex(client, source, self.shard_rows, options)

@@ -79,20 +79,23 @@ class DistanceEstimator(BaseEstimator):
         )
 
     def _recipe_for(self, X: Any) -> Recipe:
-        """`_recipe`, unless weights that carry names would fall on other columns of `X`."""
+        self._check_weight_order(column_names(X))
+        return self._recipe()
+
+    def _check_weight_order(self, columns: list[str] | None) -> None:
+        """Refuse weights that carry names, if they would fall on other columns."""
         weights = self.feature_weights
         if isinstance(weights, dict):
             raise TypeError(
                 "feature_weights is a dict. Give a list, with a weight for each column in order."
             )
-        if hasattr(weights, "keys") and (columns := column_names(X)):
+        if hasattr(weights, "keys") and columns:
             for name, column in zip(weights.keys(), columns, strict=False):
                 if name != column and name in columns:
                     raise ValueError(
                         f"feature_weights has the weight of {name!r} where X has {column!r}. "
                         "Put them in the order of the columns: feature_weights[X.columns]."
                     )
-        return self._recipe()
 
     def _supplied_recipe(self, params: dict[str, Any]) -> Recipe:
         if self.p is not None:

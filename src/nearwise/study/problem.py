@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nearwise.arrays import as_rows
+from nearwise.arrays import as_rows, column_names
 from nearwise.data.dataset import Dataset
 from nearwise.data.encoding import code_table, needs_encoding
 from nearwise.data.scaling import check_scaler
@@ -24,6 +24,7 @@ METRICS = (
 )
 SCALERS = ("raw", "zscore", "minmax", "robust")
 
+_BEYOND_CHANCE = 30  # rows
 _POSITIVE_WORDS = {"1", "true", "yes", "positive", "pos"}
 
 
@@ -78,6 +79,12 @@ def read_problem(X: Any, y: Any, cv: Any, groups: Any, task: str, random_state: 
     if len(rows) < 3:
         raise ValueError(f"X has {counted(len(rows), 'row')}, but a study needs at least 3.")
     target = read_target(y, len(rows), task)
+    if (column := _copy_of_target(rows, target)) is not None:
+        names = features.table.learn().output_names if features.table else column_names(X)
+        notes.append(
+            f"Column {quoted(names[column]) if names else column} equals the target in every row. "
+            "Unless new rows will have it too, leave it out: it gives the answers away."
+        )
     if target.classes is None and task == "auto":
         notes.append(
             f"The target is a number with {len(np.unique(target.values)):,} different values, so "
@@ -112,6 +119,15 @@ def _check_target_is_apart(X: Any, y: Any) -> None:
             f"X still holds the target, {quoted(str(name))}, which would give the answers away. "
             "Drop that column from X."
         )
+
+
+def _copy_of_target(rows: np.ndarray, target: Target) -> int | None:
+    """A feature that has the target's own numbers. Only the user knows whether it may stay."""
+    values = target.values if target.classes is None else target.classes[target.values]
+    if values.dtype.kind not in "biuf" or len(rows) < _BEYOND_CHANCE:
+        return None
+    likely = (rows[:_BEYOND_CHANCE] == values[:_BEYOND_CHANCE, None]).all(axis=0)
+    return next((int(j) for j in np.flatnonzero(likely) if (rows[:, j] == values).all()), None)
 
 
 def _read_groups(groups: Any, n_rows: int) -> np.ndarray | None:
