@@ -14,7 +14,7 @@ Integers = NDArray[np.int64]
 LARGEST = 1e150  # Its square, summed over any real number of features, fits in a float64.
 _PIECE = 1 << 16  # values that stay in cache from their copy to their check
 _TASK = 1 << 21
-_FEW = 4096  # values, for which BLAS starts no threads
+_FEW = 10_000  # values, up to which OpenBLAS starts no threads for a dot product
 _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 LIMITS = {_SINGLE: float(np.finfo(_SINGLE).max), _DOUBLE: LARGEST}
 

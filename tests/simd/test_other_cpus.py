@@ -84,8 +84,8 @@ CHECK = """
 from tests.hard_data import check_random_case
 from nearwise.simd.cpu import CPU
 import nearwise, numpy
-assert sum(check_random_case(seed, ["shasd"], 700, False, (3, 41)) for seed in range(60)) == 60
-for n in (1, 63, 65, 130):
+assert sum(check_random_case(seed, ["shasd"], 700, False, (3, 61)) for seed in range(60)) == 60
+for n in (1, 2, 63, 65, 130):
     assert nearwise.pdist(numpy.ones((n, 301))).sum() == 0
 print(CPU.lookup)
 """

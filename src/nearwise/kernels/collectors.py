@@ -14,7 +14,7 @@ from nearwise.simd.calls import call
 
 NO_ROW = np.iinfo(np.int64).max
 PICKS_AT_ONCE = 128
-LONGEST_LIST = 32  # Up to here a sorted list is quicker than a heap.
+_LONGEST_LIST = 32  # Up to here a sorted list is quicker than a heap.
 
 # The entries of `Collector.tally`.
 FOUND, NAN_QUERY, NAN_ROW = range(3)
@@ -63,13 +63,13 @@ def _sink(distances: Floats, rows: Integers, at: int, size: int, distance: float
 
 @inline
 def farthest(at: int, size: int) -> np.uint64:
-    return np.uint64(at + size - 1 if size <= LONGEST_LIST else at)
+    return np.uint64(at + size - 1 if size <= _LONGEST_LIST else at)
 
 
 @inline
 def keep(distances: Floats, rows: Integers, at: int, size: int, distance: float, row: int) -> None:
     """Put a row among the `size` entries from `at`, in place of the farthest."""
-    if size > LONGEST_LIST:
+    if size > _LONGEST_LIST:
         _sink(distances, rows, at, size, distance, row)
         return
     one, slot = np.uint64(1), np.uint64(at + size - 1)
@@ -81,7 +81,7 @@ def keep(distances: Floats, rows: Integers, at: int, size: int, distance: float,
 
 @subroutine
 def put_in_order(distances: Floats, rows: Integers, at: int, size: int) -> None:
-    if size > LONGEST_LIST:
+    if size > _LONGEST_LIST:
         for left in range(size - 1, 0, -1):
             distance, row = distances[at + left], rows[at + left]
             distances[at + left], rows[at + left] = distances[at], rows[at]

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from nearwise.arrays import LARGEST, Floats, Integers
-from nearwise.jit import bare_kernel, inline, subroutine
+from nearwise.jit import bare_kernel, inline
 from nearwise.kernels.screen import GROUP, RUN, Scale, Screen, Waiting
 from nearwise.metrics.pair import Rows
 from nearwise.simd.calls import Bytes, call
+from nearwise.simd.lanes import rolled, viewed
 
 REFUSED = -1
-_LARGEST_32 = np.finfo(np.float32).max
-_LINE = 16  # numbers of either size, in a whole number of cache lines
+_LARGEST_64 = int(np.float64(LARGEST).view(np.int64))
+_LARGEST_32 = int(np.finfo(np.float32).max.view(np.int32))
+_LINE = 64  # bytes
 
 
 def origin_of(query: Any, n_rows: int, triangle: bool) -> Any:
@@ -31,21 +33,20 @@ def room_needed(n_queries: int, n_features: int, planes: int, chunk: int, item_b
     """The length of `fill_matrix`'s scratch, in numbers of that size."""
     tile = (n_queries + GROUP + chunk * RUN) * n_features * planes + GROUP * chunk * RUN
     wide = chunk * (2 * RUN + 1) + n_queries + 2 * n_features + 1
-    return tile + wide * 8 // item_bytes + 2 * _LINE
+    return tile + (wide * 8 + _LINE) // item_bytes
 
 
-@subroutine
-def _are_accepted(data: Bytes, item: int, start: int, stop: int) -> bool:
-    refused = 0
-    if item == 8:
-        doubles = data[start * 8 : stop * 8].view(np.float64)
-        for i in range(len(doubles)):
-            refused += not abs(doubles[i]) <= LARGEST
-    else:
-        singles = data[start * 4 : stop * 4].view(np.float32)
-        for i in range(len(singles)):
-            refused += not abs(singles[i]) <= _LARGEST_32
-    return refused == 0
+@inline
+def _are_accepted(data: Any, item: int, start: int, stop: int) -> bool:
+    """With its sign cleared, a larger float is a larger integer, and NaN is the largest."""
+    doubles = viewed(data, start * item, (stop - start) * (item == 8), np.int64)
+    singles = viewed(data, start * item, (stop - start) * (item == 4), np.int32)
+    margins = 0
+    for i in range(len(doubles)):
+        margins |= _LARGEST_64 - (doubles[i] & 0x7FFF_FFFF_FFFF_FFFF)
+    for i in range(len(singles)):
+        margins |= _LARGEST_32 - (singles[i] & 0x7FFF_FFFF)
+    return margins >= 0
 
 
 @bare_kernel
@@ -73,30 +74,40 @@ def fill_matrix(
     (pack_queries, pack, score, planes), (first_query, begin, end, chunk) = tile, span
     rows, n = Rows(data, n_rows, weights, total_weight, pairs), len(weights)
     n_queries, item, size = len(queries) // n, len(data) // (n_rows * n), chunk * RUN
-    if checks and not _are_accepted(queries.view(np.uint8), 8, 0, len(queries)):
+    if checks and not _are_accepted(queries, 8, 0, len(queries)):
         return REFUSED
 
-    room = room[(-np.int64(room.ctypes.data) & 63) // room.itemsize :]
-    scores, room = room[: GROUP * size], room[GROUP * size :]
-    values, room = room[: size * n * planes], room[size * n * planes :]
-    panel = room[: (n_queries + GROUP - 1) // GROUP * GROUP * n * planes]
-    wide = room[len(panel) : len(room) - (len(room) - len(panel) & 1)]
-    picks, measured = wide.view(np.int64)[:size], wide.view(np.float64)[size : 2 * size]
-    starts = wide.view(np.int64)[2 * size : 2 * size + chunk]
-    constants = wide.view(np.float64)[2 * size + chunk :][: 2 * n + 1]
-    offsets = wide.view(np.float64)[2 * size + chunk + 2 * n + 1 :][:n_queries]
+    base, width = -np.int64(room.ctypes.data) & _LINE - 1, room.itemsize
+    n_scores, n_values = GROUP * size, size * n * planes
+    n_panel = (n_queries + GROUP - 1) // GROUP * GROUP * n * planes
+    scores = viewed(room, base, n_scores * width, np.uint8)
+    values = viewed(room, base + len(scores), n_values * width, np.uint8)
+    panel = viewed(room, base + len(scores) + len(values), n_panel * width, np.uint8)
+    at = base + (n_scores + n_values + n_panel) * width
+    picks, measured = (
+        viewed(room, at, size, np.int64),
+        viewed(room, at + 8 * size, size, np.float64),
+    )
+    starts, at = viewed(room, at + 16 * size, chunk, np.int64), at + 16 * size + 8 * chunk
+    constants = viewed(room, at, 2 * n + 1, np.float64)
+    offsets = viewed(room, at + 8 * len(constants), n_queries, np.float64)
     screen = Screen(
-        pack, 0, score, 0, 0, starts, chunk,
-        values.view(np.uint8), panel.view(np.uint8), scores.view(np.uint8), constants,
-        scores.view(np.uint8), Scale(1.0, 1.0, 1.0, 0.0, 0.0, 0.0), offsets, offsets, offsets,
+        pack, 0, score, 0, 0, starts, chunk, values, panel, scores, constants, scores,
+        Scale(1.0, 1.0, 1.0, 0.0, 0.0, 0.0), offsets, offsets, offsets,
         Waiting(0, 0, starts, starts, starts, offsets, offsets),
     )  # fmt: skip
     if score:
         for i in range(len(constants)):
-            constants[i] = 0
-        for i in range(n_queries * n * planes, len(panel)):
-            panel[i] = 0
-        call(pack_queries, queries, constants, panel, offsets)
+            constants[np.uint64(i)] = 0
+        for i in range(n_queries * n * planes * width, len(panel)):
+            panel[np.uint64(i)] = 0
+        call(
+            pack_queries,
+            queries,
+            constants,
+            room[(base + len(scores) + len(values)) // width :],
+            offsets,
+        )
 
     failures = 0
     for start in range(begin, end, size):
@@ -104,6 +115,7 @@ def fill_matrix(
         runs = (last - start + RUN - 1) // RUN
         if score:
             for run in range(runs):
+                rolled()
                 starts[run] = start + run * RUN
             call(pack, rows, screen, 0, runs)
         for q in range(n_queries):
@@ -114,7 +126,8 @@ def fill_matrix(
             if score:
                 if q % GROUP == 0:
                     call(score, rows, screen, q, 0, runs)
-                source = scores[q % GROUP * size + first - start :][: last - first]
+                at = base // width + q % GROUP * size + first - start
+                source = room[at : at + last - first]
                 for i in range(len(source)):
                     target[i] = source[i]
                     count += source[i] != source[i]
@@ -122,14 +135,17 @@ def fill_matrix(
                     continue
                 count = 0
                 for i in range(len(source)):
+                    rolled()
                     picks[np.uint64(count)] = first + i
                     count += source[i] != source[i]
             else:
                 count = last - first
                 for i in range(count):
+                    rolled()
                     picks[i] = first + i
             call(pairs, queries, q * n, data, picks, count, weights, total_weight, measured)
             for i in range(count):
+                rolled()
                 target[np.uint64(picks[i] - first)] = measured[i]
                 failures += measured[i] != measured[i]
         # Afterwards the rows are in cache, and fetching them has overlapped with the work.

@@ -5,68 +5,31 @@ import math
 import numpy as np
 
 from nearwise.arrays import Floats, Integers
-from nearwise.jit import bare_kernel, inline, subroutine
-from nearwise.kernels.collectors import LONGEST_LIST, NO_ROW, farther, keep, put_in_order
+from nearwise.jit import bare_kernel, inline
+from nearwise.kernels.collectors import NO_ROW, keep, put_in_order
+from nearwise.simd.lanes import rolled
 
 MOST_DIGITS = 1 << 11
 
 
-@subroutine
+@inline
 def _sort_few(
-    source: tuple[Floats, Integers], distances: Floats, rows: Integers, at: int, size: int
+    distances: Floats, rows: Integers, at: int, size: int, spare: Floats, spare_rows: Integers
 ) -> None:
-    """By comparisons. The `source` is room that nothing else needs."""
-    if size > LONGEST_LIST:
-        for i in range(size):
-            source[0][i], source[1][i] = distances[at + i], rows[at + i]
-            distances[at + i], rows[at + i] = math.inf, NO_ROW
-        for i in range(size):
-            keep(distances, rows, at, size, source[0][i], source[1][i])
-        put_in_order(distances, rows, at, size)
-        return
-    for i in range(at + 1, at + size):
-        if farther(distances[i - 1], rows[i - 1], distances[i], rows[i]):
-            keep(distances, rows, at, i - at + 1, distances[i], rows[i])
+    """By comparisons."""
+    for i in range(size):
+        rolled()
+        spare[i], spare_rows[i] = distances[at + i], rows[at + i]
+        distances[at + i], rows[at + i] = math.inf, NO_ROW
+    for i in range(size):
+        keep(distances, rows, at, size, spare[i], spare_rows[i])
+    put_in_order(distances, rows, at, size)
 
 
 @inline
 def _key(distance: float, low: float, per_unit: float, top: float) -> int:
     place = (distance - low) * per_unit
     return int(top if place > top else place if place > 0 else 0.0)
-
-
-@subroutine
-def _sort(distances: Floats, rows: Integers, room: tuple[Floats, Integers], ends: Integers) -> None:
-    """A radix sort by two digits of each distance's place in their range, which few then share."""
-    size, low, high, bits = len(rows), math.inf, -math.inf, 1
-    for distance in distances:
-        if abs(distance) < math.inf:
-            low, high = distance if distance < low else low, distance if distance > high else high
-    while 1 << bits < size and 1 << bits < MOST_DIGITS:
-        bits += 1
-    digits, top = 1 << bits, float((1 << 2 * bits) - 1)
-    per_unit = top / (high - low) if 1e-290 < high - low < 1e300 else 0.0
-    source, target = (distances, rows), (room[0][:size], room[1][:size])
-    for shift in range(0, 2 * bits, bits):
-        for digit in range(digits + 1):
-            ends[digit] = 0
-        for distance in source[0]:
-            ends[np.uint64((_key(distance, low, per_unit, top) >> shift & digits - 1) + 1)] += 1
-        for digit in range(digits):
-            ends[digit + 1] += ends[digit]
-        for i in range(size):
-            slot = np.uint64(_key(source[0][i], low, per_unit, top) >> shift & digits - 1)
-            at = np.uint64(ends[slot])
-            target[0][at], target[1][at] = source[0][i], source[1][i]
-            ends[slot] += 1
-        source, target = target, source
-    start, shared = 0, 0
-    for i in range(size + 1):
-        key = _key(distances[i], low, per_unit, top) if i < size else -1
-        if key != shared:
-            if i - start > 1:
-                _sort_few(room, distances, rows, start, i - start)
-            start, shared = i, key
 
 
 @bare_kernel
@@ -86,15 +49,51 @@ def group_finds(
 @bare_kernel
 def order_finds(
     offsets: Integers,
-    distances: Floats,
-    rows: Integers,
+    all_distances: Floats,
+    all_rows: Integers,
     room: tuple[Floats, Integers],
     ends: Integers,
 ) -> None:
-    """Sort each query's finds. `room` is for the most that one has; `ends` is for the digits."""
+    """Sort each query's finds. `room` is for the most that one has; `ends` is for the digits.
+
+    It is a radix sort by two digits of each distance's place in their range, which few then share.
+    """
     for q in range(len(offsets) - 1):
-        start, stop = offsets[q], offsets[q + 1]
-        if stop - start > 12:
-            _sort(distances[start:stop], rows[start:stop], room, ends)
-        else:
-            _sort_few(room, distances, rows, start, stop - start)
+        first, last = offsets[q], offsets[q + 1]
+        distances, rows = all_distances[first:last], all_rows[first:last]
+        size, low, high, bits = len(rows), math.inf, -math.inf, 1
+        for distance in distances:
+            rolled()
+            if abs(distance) < math.inf:
+                low, high = (
+                    distance if distance < low else low,
+                    distance if distance > high else high,
+                )
+        while 1 << bits < size and 1 << bits < MOST_DIGITS:
+            bits += 1
+        digits, top = 1 << bits, float((1 << 2 * bits) - 1)
+        per_unit = top / (high - low) if 1e-290 < high - low < 1e300 else 0.0
+        source, target = (distances, rows), (room[0][:size], room[1][:size])
+        for shift in range(0, 2 * bits, bits):
+            for digit in range(digits + 1):
+                ends[digit] = 0
+            for distance in source[0]:
+                rolled()
+                ends[np.uint64((_key(distance, low, per_unit, top) >> shift & digits - 1) + 1)] += 1
+            for digit in range(digits):
+                rolled()
+                ends[digit + 1] += ends[digit]
+            for i in range(size):
+                rolled()
+                slot = np.uint64(_key(source[0][i], low, per_unit, top) >> shift & digits - 1)
+                at = np.uint64(ends[slot])
+                target[0][at], target[1][at] = source[0][i], source[1][i]
+                ends[slot] += 1
+            source, target = target, source
+        start, shared = 0, 0
+        for i in range(size + 1):
+            key = _key(distances[i], low, per_unit, top) if i < size else -1
+            if key != shared:
+                if i - start > 1:
+                    _sort_few(distances, rows, start, i - start, room[0], room[1])
+                start, shared = i, key

@@ -89,7 +89,7 @@ class Memory:
         self.array = context.make_array(kind)(context, builder, array)
         self.number = context.get_value_type(dtype)
 
-    def _pointer(self, at: Any, offset: int, what: Any) -> Any:
+    def pointer(self, at: Any, offset: int, what: Any) -> Any:
         builder = self.builder
         at = builder.add(at, I64(offset))
         if config.BOUNDSCHECK:
@@ -103,13 +103,36 @@ class Memory:
 
     def read(self, at: Any, offset: int = 0, width: int | None = None) -> Any:
         what = self.number if width is None else ir.VectorType(self.number, width)
-        return self.builder.load(self._pointer(at, offset, what), align=1)
+        return self.builder.load(self.pointer(at, offset, what), align=1)
 
     def write(self, value: Any, at: Any, offset: int = 0) -> None:
-        self.builder.store(value, self._pointer(at, offset, value.type), align=1)
+        self.builder.store(value, self.pointer(at, offset, value.type), align=1)
 
     def every(self, at: Any, stride: Any, count: int) -> list[Any]:
         return [self.builder.add(at, self.builder.mul(stride, I64(i))) for i in range(count)]
+
+
+@intrinsic
+def viewed(_: Any, array: Any, byte: Any, length: Any, number: Any) -> Any:
+    """An array of `length` numbers, from that `byte`. NumPy's `view` takes seconds to compile."""
+    result = types.Array(number.instance_type, 1, "C")
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        memory, item = (
+            Memory(context, builder, array, args[0], types.uint8),
+            result.dtype.bitwidth // 8,
+        )
+        memory.pointer(
+            builder.add(args[1], builder.mul(args[2], I64(item))), 0, ir.ArrayType(I8, 0)
+        )
+        first = memory.pointer(args[1], 0, ir.ArrayType(I8, 0))
+        view = context.make_array(result)(context, builder)
+        data = builder.bitcast(first, view.data.type)
+        layout = {"shape": [args[2]], "strides": [I64(item)], "itemsize": I64(item)}
+        context.populate_array(view, data=data, meminfo=None, **layout)
+        return view._getvalue()
+
+    return result(array, types.intp, types.intp, number), build
 
 
 @intrinsic
