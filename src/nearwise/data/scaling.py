@@ -1,5 +1,6 @@
 """Per-feature scaling in plain NumPy, learned from training rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,12 +46,12 @@ class Scaling:
         return ((scaled - self.shift) * self.spread + self.center).astype(scaled.dtype, copy=False)
 
 
-def check_scaler(kind: str) -> str:
+def check_scaler(kind: object, known: Sequence[str] = SCALERS) -> str:
     """The canonical spelling of a scaler's name."""
     name = str(kind).strip().lower()
-    if name not in SCALERS:
+    if name not in known:
         raise ValueError(
-            f"Unknown scaler {kind!r}.{suggestion(name, SCALERS)} Use one of {', '.join(SCALERS)}."
+            f"Unknown scaler {kind!r:.60}.{suggestion(name, known)} Use one of {', '.join(known)}."
         )
     return name
 

@@ -10,6 +10,7 @@ from dask.sizeof import sizeof
 from nearwise.arrays import Floats, Integers
 from nearwise.estimators.numbering import counted_from
 from nearwise.search import Index, merge_nearest
+from nearwise.search.edges import without_own
 
 Found = tuple[Floats, Integers]
 
@@ -78,14 +79,13 @@ class Question:
 
     def conclude(self, answer: Answer, found: Found, start: int) -> Sequence[np.ndarray]:
         """The answer for a batch, once every shard's rows are merged."""
-        distances, numbers = found
+        distances, (rows, codes) = found[0], np.divmod(found[1], self.n_classes)
         if self.leaves_self_out:
-            own = numbers // self.n_classes == start + np.arange(len(numbers))[:, None]
-            others = np.argsort(own, axis=1, kind="stable")[:, : self.k]
-            distances = np.take_along_axis(distances, others, 1)
-            numbers = np.take_along_axis(numbers, others, 1)
+            own = start + np.arange(len(rows))
+            codes = without_own(codes, rows, own)[0]
+            distances, rows = without_own(distances, rows, own)
         with counted_from(start):
-            return answer.function(distances, *np.divmod(numbers, self.n_classes))
+            return answer.function(distances, rows, codes)
 
 
 def distances_and_rows(distances: Floats, rows: Integers, _: Integers) -> Found:

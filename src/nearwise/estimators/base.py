@@ -17,6 +17,7 @@ from nearwise.arrays import column_names
 from nearwise.estimators.parameters import SHARED_DOCS, check_choice, check_count
 from nearwise.estimators.searcher import Recipe, Searcher
 from nearwise.metrics import Metric, get_metric
+from nearwise.search.planner import ALGORITHMS
 from nearwise.threads import check_n_jobs
 
 
@@ -161,9 +162,7 @@ class NeighborsBase(DistanceEstimator):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_count("leaf_size", self.leaf_size)
-        check_choice(
-            "algorithm", self.algorithm, ("auto", "brute", "bounds", "kd_tree", "ball_tree")
-        )
+        check_choice("algorithm", self.algorithm, ALGORITHMS)
 
     def _recipe(self) -> Recipe:
         recipe = super()._recipe()

@@ -1,10 +1,11 @@
-"""The spellings of k and of a split, which Python and the command line share."""
+"""The spellings of choices, of k and of a split, which Python and the command line share."""
 
 import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 _WHOLE = r"\s*([0-9]{1,18})\s*"
 _MOST_REPEATS = 1000
@@ -41,6 +42,14 @@ class Forward:
 
 
 Scheme = Shuffled | LeaveOneOut | Shares | Forward
+
+
+def several(given: Any, name: str) -> list[Any]:
+    """An argument that is one choice or several, as a list."""
+    choices = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    if not choices:
+        raise ValueError(f"{name} is empty. Name at least one, or leave it out for the default.")
+    return choices
 
 
 def parse_k(spec: int | str | Iterable[int | str], n_rows: int) -> list[int]:

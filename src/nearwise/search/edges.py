@@ -1,6 +1,7 @@
 """Neighbour lists of unequal length: distances, rows, and the offset at which each query starts."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def owners(offsets: Integers) -> Integers:
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
-def without_own(distances: Floats, indices: Integers, own: Integers) -> tuple[Floats, Integers]:
+def without_own(distances: Any, indices: Integers, own: Integers) -> tuple[Any, Integers]:
     """One column fewer: each query's `own` row goes, or if it is not listed, its farthest."""
     keep = indices != own[:, None]
     keep[keep.all(axis=1), -1] = False

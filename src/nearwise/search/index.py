@@ -9,6 +9,7 @@ import numpy as np
 from nearwise.arrays import Floats, Integers, as_rows
 from nearwise.search.base import BaseIndex, LeaveOut, check_enough_left
 from nearwise.search.batches import NOTHING, Search
+from nearwise.search.edges import without_own
 from nearwise.search.filters import Table
 from nearwise.search.planner import Planner
 from nearwise.search.ranking import rank_rows, worth_ranking
@@ -127,8 +128,5 @@ class Index(BaseIndex):
             if len(chosen):
                 some = keys, windows[chosen, 0], windows[chosen, 1]
                 found = self.nearest(self.rows[chosen], k + extra, n_jobs=n_jobs, leave_out=some)
-                others = np.argsort(found[1] == chosen[:, None], axis=1, kind="stable")[:, :k]
-                distances[chosen], indices[chosen] = (
-                    np.take_along_axis(x, others, 1) for x in found
-                )
+                distances[chosen], indices[chosen] = without_own(*found, chosen) if extra else found
         return distances, indices

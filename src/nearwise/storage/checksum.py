@@ -1,9 +1,9 @@
 """The CRC-32 of a large array, as fast as memory gives it.
 
 A CRC is the remainder of the data, read as a polynomial over the two-element field. Subtracting
-multiples of the CRC's polynomial leaves it as it is, and one multiple has only five terms (Russell,
-"Chorba: a novel CRC32 implementation", 2024). So exclusive ors alone can clear all but the last few
-units of the data, and zlib finishes from there. The remainders of pieces can be joined, so threads
+multiples of the CRC's polynomial leaves it as it is, and one multiple has only five terms. So
+exclusive ors alone can clear all but the last few units of the data, and zlib finishes from there:
+the idea of the Chorba algorithm (arXiv 2412.16398). Remainders of pieces can be joined, so threads
 share the work.
 """
 

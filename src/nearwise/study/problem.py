@@ -1,6 +1,5 @@
 """What a study is asked: the user's arguments, checked and put in one form."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +13,7 @@ from nearwise.data.wording import counted, listed, quoted, with_reasons
 from nearwise.metrics import Metric, get_metric
 from nearwise.scoring.defaults import WIDE, keep_together
 from nearwise.scoring.groups import group_codes
+from nearwise.scoring.spelling import several
 from nearwise.scoring.splits import Splits, make_splits
 from nearwise.scoring.targets import Target, read_target
 from nearwise.study.features import Features
@@ -140,13 +140,14 @@ def _read_groups(groups: Any, n_rows: int) -> np.ndarray | None:
 
 def read_metrics(metrics: Any) -> list[Metric]:
     """The distances, each once."""
-    found = map(get_metric, _choices(metrics, METRICS, "metrics"))
+    found = map(get_metric, METRICS if metrics is None else several(metrics, "metrics"))
     return list({str(metric): metric for metric in found}.values())
 
 
 def read_scalers(scalers: Any) -> list[str]:
     """The scalers' names, each once."""
-    return list(dict.fromkeys(map(check_scaler, _choices(scalers, SCALERS, "scalers"))))
+    given = SCALERS if scalers is None else several(scalers, "scalers")
+    return list(dict.fromkeys(map(check_scaler, given)))
 
 
 def default_scalers(metrics: list[Metric], problem: Problem) -> tuple[list[str], list[str]]:
@@ -165,15 +166,6 @@ def default_scalers(metrics: list[Metric], problem: Problem) -> tuple[list[str],
         f"Scalers that make negative values, which {listed(refusing)} cannot take, were left out "
         f"for every distance: {listed(unfit)}."
     ]
-
-
-def _choices(given: Any, default: Iterable[str], name: str) -> list[Any]:
-    if given is None:
-        return list(default)
-    choices = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
-    if not choices:
-        raise ValueError(f"{name} is empty. Name at least one, or leave it out for the default.")
-    return choices
 
 
 def read_positive(positive: object, problem: Problem) -> int | None:

@@ -1,13 +1,13 @@
 """The settings to try, from what the user has narrowed down."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from nearwise.data.scaling import check_scaler
 from nearwise.estimators.tuning.blend import WEIGHTS
-from nearwise.estimators.tuning.scalers import scaler_name
+from nearwise.estimators.tuning.scalers import ALL_SCALERS
 from nearwise.metrics import Metric, get_metric
-from nearwise.scoring.spelling import parse_k
+from nearwise.scoring.spelling import parse_k, several
 
 METRICS = ("shasd", "shasd_nd", "manhattan", "euclidean", "cosine", "canberra", "braycurtis")
 KS = (1, 2, 3, 5, 7, 11, 15, 23, 31, 45, 63)
@@ -48,7 +48,7 @@ class Grid:
 def read_grid(metrics: Any, scalers: Any, k: Any, weights: Any, n_rows: int) -> Grid:
     """Check the estimator's parameters of these names. None leaves one open."""
     ks = list(KS if n_rows > _FEW_ROWS else KS[:-1]) if k is None else parse_k(k, n_rows)
-    weightings = list(WEIGHTS) if weights is None else _listed(weights, "weights")
+    weightings = list(WEIGHTS) if weights is None else several(weights, "weights")
     if any(not isinstance(name, str) or name not in WEIGHTS for name in weightings):
         raise ValueError(f'weights={weights!r:.60} must be "uniform", "distance" or None for both.')
     return Grid(_pairs(metrics, scalers), ks, list(dict.fromkeys(weightings)))
@@ -57,17 +57,10 @@ def read_grid(metrics: Any, scalers: Any, k: Any, weights: Any, n_rows: int) -> 
 def _pairs(metrics: Any, scalers: Any) -> dict[str, list[Metric]]:
     if metrics is None and scalers is None:
         return {scaler: list(map(get_metric, names)) for scaler, names in PAIRS.items()}
-    given = METRICS if metrics is None else _listed(metrics, "metrics")
+    given = METRICS if metrics is None else several(metrics, "metrics")
     distances = list(dict.fromkeys(map(get_metric, given)))
     if scalers is not None:
-        return dict.fromkeys(map(scaler_name, _listed(scalers, "scalers")), distances)
+        return {check_scaler(name, ALL_SCALERS): distances for name in several(scalers, "scalers")}
     # Every scaler but raw can give a new row negative values.
     signed = [metric for metric in distances if metric.definition.domain != "non-negative"]
     return (dict.fromkeys(PAIRS, signed) if signed else {}) | {"raw": distances}
-
-
-def _listed(given: Any, name: str) -> list[Any]:
-    items = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if not items:
-        raise ValueError(f"{name} is empty. Name at least one, or pass None to try the usual ones.")
-    return items

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nearwise.data.scaling import SCALERS, fit_scaling
-from nearwise.data.wording import suggestion
 from nearwise.estimators.tuning import directions
 from nearwise.estimators.tuning.projection import Mixing, Projection, Terms
 
@@ -37,17 +36,6 @@ _LESSONS = {
     "robust_quadratic": _Lesson("robust", (1,), directions.shape_directions),
 }
 ALL_SCALERS = (*SCALERS, *_LESSONS)
-
-
-def scaler_name(spelling: object) -> str:
-    """The canonical spelling of a scaler that the tuner knows."""
-    name = str(spelling).strip().lower()
-    if name not in ALL_SCALERS:
-        raise ValueError(
-            f"Unknown scaler {spelling!r:.60}.{suggestion(name, ALL_SCALERS)} "
-            f"Use one of {', '.join(ALL_SCALERS)}."
-        )
-    return name
 
 
 class Space:
