@@ -1,6 +1,7 @@
 """Start-up, saving and loading, and serving a large model of embeddings from its file."""
 
 import multiprocessing
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -72,9 +73,18 @@ def save_and_load(folder: Path, n_rows: int) -> Iterator[Result]:
     our_file, their_file, query = folder / "model.nw", folder / "model.joblib", X[:1] + 0.1
     size = f"{n_rows:,} × 32"
 
+    def dump_to_disk() -> None:
+        with their_file.open("wb") as file:
+            joblib.dump(theirs, file)
+            file.flush()
+            os.fsync(file.fileno())
+
     # joblib neither waits for the disk nor keeps a checksum. nearwise does both.
-    times = best_times(lambda: nw.save(ours, our_file), lambda: joblib.dump(theirs, their_file))
-    yield Result(f"save, {size}", "joblib.dump", *times)
+    saved, dumped, synced = best_times(
+        lambda: nw.save(ours, our_file), lambda: joblib.dump(theirs, their_file), dump_to_disk
+    )
+    yield Result(f"save, {size}", "joblib.dump", saved, dumped, target=1)
+    yield Result(f"save, {size}", "joblib.dump and fsync", saved, synced, target=1)
     loaders = lambda: nw.load(our_file), lambda: joblib.load(their_file, mmap_mode="r")
     found = [load().kneighbors(query)[1] for load in loaders]
     assert np.array_equal(*found)

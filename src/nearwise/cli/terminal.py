@@ -25,20 +25,13 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: in
 
     Lines are never cut or wrapped, so they can be searched and copied at any terminal width.
     """
-    from rich.cells import cell_len
+    from nearwise.report.alignment import aligned
 
     lines = [
         [_printable(" ".join(str(cell).split()), sys.stdout.encoding) for cell in line]
         for line in (header, *rows)
     ]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    for line in lines:
-        cells = []
-        for place, (cell, width) in enumerate(zip(line, widths, strict=True)):
-            padding = " " * (width - cell_len(cell))
-            cells.append(cell + padding if place < left else padding + cell)
-        say("  ".join(cells).rstrip())
+    say("\n".join(aligned(lines[:1], lines[1:], left)))
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """An explanation's page as plain text for a terminal. Pictures are left to the HTML."""
 
 import textwrap
-import unicodedata
 
+from nearwise.report.alignment import aligned
 from nearwise.report.blocks import Cell, Note, Page, Table
 
 LINE_WIDTH = 96
@@ -36,14 +36,8 @@ def _table(table: Table) -> list[str]:
     body = [[cell.text if isinstance(cell, Cell) else cell for cell in row] for row in table.rows]
     heading = [upper, lower] if any(upper) else [lower]
     rows = [[_shortened(_printable(text)) for text in row] for row in [*heading, *body]]
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    rows.insert(len(heading), ["-" * width for width in widths])
-
-    def aligned(column: int, text: str) -> str:
-        padding = " " * (widths[column] - _width(text))
-        return text + padding if column < table.labels else padding + text
-
-    return ["".join(f"  {aligned(*cell)}" for cell in enumerate(row)).rstrip() for row in rows]
+    lines = aligned(rows[: len(heading)], rows[len(heading) :], table.labels)
+    return [f"  {line}".rstrip() for line in lines]
 
 
 def _printable(text: str) -> str:
@@ -55,9 +49,3 @@ def _shortened(text: str) -> str:
     # Similar names, such as those of files, differ at their ends as often as at their starts.
     kept = (LONGEST_NAME - 3) // 2
     return text if len(text) <= LONGEST_NAME else f"{text[:kept]}...{text[-kept:]}"
-
-
-def _width(text: str) -> int:
-    return sum(
-        2 if unicodedata.east_asian_width(c) in "WF" else not unicodedata.combining(c) for c in text
-    )

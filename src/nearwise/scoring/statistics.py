@@ -6,6 +6,7 @@ import numpy as np
 import scipy  # Its submodules load on first use, and one study alone needs none.
 from numpy.typing import ArrayLike
 
+LEVEL = 0.05  # A p value below this counts as significant.
 # The exact distribution takes pairs³ steps, and by this size the normal curve matches it.
 _MOST_EXACT_PAIRS = 1000
 

@@ -9,9 +9,9 @@ from nearwise import stats
 from nearwise.papers.shasd import geometry
 from nearwise.papers.shasd.experiments import SWEEP, WITH_ND, Results
 from nearwise.papers.shasd.printed import METRICS, paper_name
+from nearwise.scoring.statistics import LEVEL
 from nearwise.search import distance
 
-LEVEL = 0.05
 SHASD, HASD = METRICS.index("shasd"), METRICS.index("hassanat")
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nearwise.papers.shasd.claims import LEVEL
 from nearwise.papers.shasd.experiments import HEAVY_TAILED, SWEEP, WITH_ND, Results
 from nearwise.papers.shasd.printed import METRICS, paper_name
 from nearwise.report.blocks import Drawing
@@ -12,6 +11,7 @@ from nearwise.report.charts import Line, LineChart
 from nearwise.report.colours import BLUE, INK, ORANGE, REFERENCE, distance_look
 from nearwise.report.drawing import framed, house_style
 from nearwise.report.ranks import critical_difference_diagram
+from nearwise.scoring.statistics import LEVEL
 
 
 def _lines(x: Sequence[float], values: np.ndarray, metrics: Sequence[str]) -> list[Line]:

@@ -19,13 +19,12 @@ from nearwise.report.blocks import (
 )
 from nearwise.report.charts import HeatMap
 from nearwise.report.colours import distance_look
+from nearwise.scoring.statistics import LEVEL
 from nearwise.study.presentation import single
 from nearwise.study.presentation.charts import study_charts
 from nearwise.study.presentation.snippets import repeat_code
 from nearwise.study.presentation.wording import p_text, score_name
 from nearwise.study.results import Comparison, HeadToHead
-
-LEVEL = 0.05
 
 
 def page(result: Comparison) -> Page:
