@@ -80,9 +80,9 @@ def distances(queries, rows, spelling, weights=None, training=None):
     def augmented(x):
         return np.concatenate([x, _length(x), _over(x, _length(x))], axis=-1)
 
-    def mahalanobis():
-        inverse = np.linalg.inv(np.atleast_2d(np.cov(training.T)))
-        return np.sqrt(np.einsum("qri,ij,qrj->qr", a - b, inverse, a - b))
+    def mahalanobis():  # By QR, since inverting the covariance would lose twice as many digits.
+        root = np.linalg.qr(training - training.mean(axis=0), mode="r")
+        return norm(abs((a - b) @ np.linalg.inv(root)), 2) * np.sqrt(len(training) - 1)
 
     others = {
         "euclidean": lambda: norm(abs(a - b), 2),
@@ -108,7 +108,7 @@ def distances(queries, rows, spelling, weights=None, training=None):
 
 def tolerance(spelling):
     """The oracle's 1 − cos, and its directions, are only good to an absolute error."""
-    if spelling == "mahalanobis":  # Inverting a covariance loses digits, each way of doing it.
-        return {"rtol": 1e-9, "atol": 1e-13}
+    if spelling == "mahalanobis":  # Nearly dependent columns cost digits, whatever the method.
+        return {"rtol": 1e-10, "atol": 1e-13}
     angular = spelling.startswith(("cosine", "correlation", "spearman", "shasd_nd"))
     return {"rtol": 1e-12, "atol": 1e-13 if angular else 1e-305}

@@ -85,6 +85,13 @@ def test_variances_can_be_given_as_in_scipy():
             nw.distance(X[0], X[1], name)
 
 
+def test_mahalanobis_keeps_its_digits_with_nearly_dependent_columns():
+    """Mixing the columns changes no Mahalanobis distance, and integers mix without rounding."""
+    X = np.random.default_rng(0).integers(-99, 99, (200, 4))
+    mixed = np.column_stack([X + 10_000 * X[:, :1], np.full(len(X), 7)])
+    assert_allclose(nw.pdist(mixed, "mahalanobis"), scipy.pdist(X, "mahalanobis"), rtol=1e-10)
+
+
 @pytest.mark.parametrize("spelling", EVERY)
 def test_each_declared_property_holds_and_each_denied_one_fails(spelling):
     metric = nw.get_metric(spelling)

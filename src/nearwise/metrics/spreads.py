@@ -48,10 +48,17 @@ def _matrix_power(matrix: Floats, power: float) -> Floats:
 def whitening(rows: Floats) -> Floats:
     """The centre, above the matrix that whitens rows and keeps each column nearest its feature."""
     scores, centre, deviation = _standardised(rows)
-    correlation = scores.T @ scores / (len(rows) - 1)
-    constant = np.flatnonzero(correlation.diagonal() == 0)
-    correlation[constant, constant] = 1
-    return np.vstack([centre, _matrix_power(correlation, -0.5) / deviation[:, None]])
+    constant = np.diag(~scores.any(axis=0))
+
+    def covariance(centred: Floats) -> Floats:
+        result: Floats = centred.T @ centred / (len(rows) - 1) + constant
+        return result
+
+    matrix = _matrix_power(covariance(scores), -0.5)
+    # With nearly dependent columns, a covariance loses twice the digits that the rows do. One
+    # Newton step, on the rows as whitened so far, wins them back.
+    matrix = 1.5 * matrix - matrix @ covariance(scores @ matrix) / 2
+    return np.vstack([centre, matrix / deviation[:, None]])
 
 
 def from_inverse_covariance(inverse: Any) -> Floats:
