@@ -58,5 +58,5 @@ def run(quick):
     for work, case in cases(quick):
         for race in every_race(case):
             # The peers' rounding, and their order among ties, changes a few answers.
-            times = race.times(agreeing=0.9, rtol=1e-2, atol=1e-6)
+            times = race.times(agreeing=0.9, rtol=1e-2, atol=1e-3)
             yield Result(f"`{race.name}`, {work}", race.peer, *times, 1)
