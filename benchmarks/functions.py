@@ -27,7 +27,9 @@ TABLES = [(50, 7), (5_000_000, 3), (70_000, 1), (700, 10_000)]
 
 
 def raced(work, peer, ours, theirs):
-    np.testing.assert_allclose(ours(), theirs(), rtol=1e-4, atol=1e-4)
+    found = np.asarray(ours())
+    rtol, atol = (1e-4, 1e-4) if found.dtype == np.float32 else (1e-10, 1e-12 * (peer != "SciPy"))
+    np.testing.assert_allclose(found, theirs(), rtol=rtol, atol=atol)
     return Result(work, peer, *best_times(ours, theirs, rounds=200, patience=0.3), 1)
 
 

@@ -56,13 +56,19 @@ class Race(NamedTuple):
 
     def times(self, agreeing=1.0, rtol=1e-7, atol=1e-12):
         """Both best times. The first calls warm up, and that share of their answers must agree."""
-        close = np.isclose(_numbers(self.ours()), _numbers(self.theirs()), rtol, atol, True)
+        numbers = _every_number if agreeing == 1 else _distances
+        close = np.isclose(numbers(self.ours()), numbers(self.theirs()), rtol, atol, True)
         if close.mean() < agreeing:
             raise AssertionError(f"{self.name}: only {close.mean():.1%} of the answers agree.")
         return best_times(self.ours, self.theirs, rounds=15, patience=0.5)
 
 
-def _numbers(answer):
+def _every_number(answer):
+    return answer.sorted_indices().data if sparse.issparse(answer) else answer
+
+
+def _distances(answer):
+    """What still agrees where the two sides break ties differently."""
     if sparse.issparse(answer):
         return np.asarray(answer.sum(axis=1))
     return answer[0] if isinstance(answer, tuple) else answer

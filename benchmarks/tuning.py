@@ -31,7 +31,7 @@ def fitting(n_rows: int, n_features: int, n_classes: int, n_jobs: int, target: f
     ours.fit(*train)  # Each size has its own filters to compile.
     mine, theirs = best_times(lambda: ours.fit(*train), lambda: forest.fit(*train))
     scores = ours.score(*test), forest.score(*test)
-    assert scores[0] >= scores[1] - 0.1, scores
+    assert scores[0] >= scores[1] - 0.02, scores
     work = f"`KNeighborsClassifierCV.fit`, {n_rows:,} × {n_features:,}, {n_classes:,} classes"
     work += f", {n_jobs} thread(s), accuracy {scores[0]:.0%} against {scores[1]:.0%}"
     return Result(work, "RandomForestClassifier", mine, theirs, target)
