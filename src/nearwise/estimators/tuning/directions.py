@@ -80,7 +80,8 @@ def _by_class(rows: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarr
     """The classes' shares of the rows, their centred means, and each row less its class's mean."""
     _, place, counts = np.unique(codes, return_inverse=True, return_counts=True)
     ordered = rows[np.argsort(place, kind="stable")]
-    means = np.add.reduceat(ordered, np.cumsum(counts) - counts, dtype=np.float64) / counts[:, None]
+    classes = np.split(ordered, np.cumsum(counts)[:-1])
+    means = np.array([np.einsum("ij->j", own, dtype=float) for own in classes]) / counts[:, None]
     priors = counts / len(rows)
     return priors, means - priors @ means, rows - means[place]
 

@@ -97,8 +97,16 @@ def _bounded(values: np.ndarray) -> np.ndarray:
 @kernel
 def _add_product(terms: np.ndarray, matrix: np.ndarray, out: np.ndarray) -> None:
     # BLAS rounds a row differently in a batch of another size, which could change its neighbours.
-    for row in range(terms.shape[0]):
-        for term in range(terms.shape[1]):
+    n_rows, n_terms = terms.shape
+    for first in range(0, n_rows, 16):  # These rows share each fetch of the matrix.
+        for t in range(0, n_terms - 3, 4):
+            for row in range(first, first + 16 if first + 16 < n_rows else n_rows):
+                a, b, c, d = terms[row, t], terms[row, t + 1], terms[row, t + 2], terms[row, t + 3]
+                for j in range(matrix.shape[1]):
+                    total = out[row, j] + a * matrix[t, j] + b * matrix[t + 1, j]
+                    out[row, j] = total + c * matrix[t + 2, j] + d * matrix[t + 3, j]
+    for row in range(n_rows):
+        for term in range(n_terms & ~3, n_terms):
             value = terms[row, term]
             for component in range(matrix.shape[1]):
                 out[row, component] += value * matrix[term, component]

@@ -79,7 +79,7 @@ class Race:
         space, units, k = self.spaces[scaler], self.trial.units, self.grid.ks[-1]
         if units is not None and not space.uses_labels:
             folds = [replace(folds[0], test=np.concatenate([fold.test for fold in folds]))]
-        based = space.base.apply(self.rows)
+        based = space.based()
         parts: list[list[Found]] = [[] for _ in metrics]
         for fold in folds:
             # A scaler that had seen a query's label would have moved it towards its own class.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -37,9 +38,42 @@ _LESSONS = {
 }
 ALL_SCALERS = (*SCALERS, *_LESSONS)
 
+_Base = tuple[str, tuple[int, ...]]  # a lesson's start and powers
+
+
+class Bases:
+    """One table under the parts of scalers that need no labels. Spaces and folds share them."""
+
+    def __init__(self, rows: np.ndarray, is_category: np.ndarray) -> None:
+        self._rows, self._is_category = rows, is_category
+        self._projections: dict[_Base, Projection] = {}
+        self._narrowed: dict[_Base, np.ndarray] = {}
+
+    def projection(self, base: _Base) -> Projection:
+        if base not in self._projections:
+            self._projections[base] = self._learned(*base)
+        return self._projections[base]
+
+    def rows(self, base: _Base, which: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """These rows, projected. Only principal components are dear and small enough to keep."""
+        if base in self._narrowed:
+            return self._narrowed[base][which]
+        return self.projection(base).apply(self._rows[which])
+
+    def _learned(self, start: str, powers: tuple[int, ...]) -> Projection:
+        rows = self._rows
+        if not powers:
+            return Projection(start, fit_scaling(rows, start, self._is_category))
+        scaled = self.rows((start, ()), _teachers(np.arange(len(rows)), rows.shape[1]))
+        mixing = _unit_terms(scaled, self._is_category, powers)
+        projection = replace(self.projection((start, ())), mixing=mixing)
+        if 2 * len(mixing.offset) < rows.shape[1]:
+            self._narrowed[start, powers] = projection.apply(rows)
+        return projection
+
 
 class Space:
-    """One scaler on one table. What needs no labels is learned once, and serves every fold.
+    """One scaler on one table.
 
     Attributes
     ----------
@@ -48,14 +82,12 @@ class Space:
     uses_labels : bool
     """
 
-    def __init__(self, name: str, rows: np.ndarray, is_category: np.ndarray) -> None:
+    def __init__(self, name: str, bases: Bases) -> None:
         self._lesson = lesson = _LESSONS.get(name)
         self.uses_labels = lesson is not None
-        start = name if lesson is None else lesson.start
-        self.base = Projection(name, fit_scaling(rows, start, is_category))
-        if lesson is not None and lesson.powers:
-            scaled = self.base.apply(rows[_teachers(np.arange(len(rows)), rows.shape[1])])
-            self.base = replace(self.base, mixing=_unit_terms(scaled, is_category, lesson.powers))
+        key = (name, ()) if lesson is None else (lesson.start, lesson.powers)
+        self.base = replace(bases.projection(key), name=name)
+        self.based = partial(bases.rows, key)
 
     def taught(self, based: np.ndarray, codes: np.ndarray, teachers: np.ndarray) -> np.ndarray:
         """Rows that `base` has projected, as the labels of the rows `teachers` transform them."""
@@ -65,13 +97,13 @@ class Space:
         learned = self._lesson.rule(based[teachers], codes[teachers])
         return based * learned.astype(based.dtype) if self.base.mixing is None else based @ learned
 
-    def projection(self, rows: np.ndarray, codes: np.ndarray) -> Projection:
+    def projection(self, codes: np.ndarray) -> Projection:
         """The whole scaler, as all the labels teach it."""
         if self._lesson is None:
             return self.base
         scaling, mixing = self.base.scaling, self.base.mixing
-        teachers = _teachers(np.arange(len(rows)), rows.shape[1])
-        learned = self._lesson.rule(self.base.apply(rows[teachers]), codes[teachers])
+        teachers = _teachers(np.arange(len(codes)), len(scaling.center))
+        learned = self._lesson.rule(self.based(teachers), codes[teachers])
         if mixing is None:
             return replace(self.base, scaling=replace(scaling, spread=scaling.spread / learned))
         mixing = Mixing(mixing.terms, mixing.matrix @ learned, mixing.offset @ learned)

@@ -8,7 +8,7 @@ import numpy as np
 from nearwise.estimators.tuning.blend import Blend, Member
 from nearwise.estimators.tuning.grid import Grid, read_grid
 from nearwise.estimators.tuning.race import Race
-from nearwise.estimators.tuning.scalers import Space
+from nearwise.estimators.tuning.scalers import Bases, Space
 from nearwise.estimators.tuning.trial import plan_trial
 from nearwise.scoring.defaults import read_scoring
 from nearwise.scoring.groups import in_order_of_appearance
@@ -50,7 +50,8 @@ def tune(
     n_threads = thread_count(tuner.n_jobs)
     # Sums over the classes then round alike, however the labels are spelled.
     codes = in_order_of_appearance(target.values)
-    spaces = {name: Space(name, rows, is_category) for name in grid.pairs}
+    bases = Bases(rows, is_category)
+    spaces = {name: Space(name, bases) for name in grid.pairs}
     if grid.size == 1:
         ((scaler, (metric,)),) = grid.pairs.items()
         members = [Member(scaler, metric, _within(grid, len(rows)).ks[0], grid.weights[0], 1.0)]
@@ -60,7 +61,7 @@ def tune(
         race = Race(rows, codes, spaces, grid, trial, balance, tuner.device, n_threads)
         members = race.winners(_ROUNDS if tuner.blend else 1)
     scalers = dict.fromkeys(member.scaler for member in members)
-    projections = {name: spaces[name].projection(rows, codes) for name in scalers}
+    projections = {name: spaces[name].projection(codes) for name in scalers}
     for place, member in enumerate(members):
         if member.metric.definition.learn is not None and member.metric.learned is None:
             metric = member.metric.learn(projections[member.scaler].apply(rows))
