@@ -6,7 +6,16 @@ from nearwise.kernels.screen import SCREEN
 from nearwise.search import Index
 from nearwise.search.batches import NOTHING, Search
 from nearwise.search.planner import Stage
-from tests.hard_data import KINDS, check_every_path, check_random_case, every_filter, make, suited
+from nearwise.search.tiles import Product, Tile32
+from tests.hard_data import (
+    KINDS,
+    check_every_path,
+    check_random_case,
+    every_filter,
+    make,
+    suited,
+    through,
+)
 from tests.spellings import EVERY
 
 
@@ -53,6 +62,31 @@ def test_weights_and_gaps(spelling, weighted, gaps):
 def test_many_features_and_many_chunks(spelling, shape):
     for kind in ("gaussian", "sorted", "ties"):
         check_every_path(*make(kind, np.random.default_rng(0), *shape, 3), spelling, 10)
+
+
+@pytest.mark.parametrize("spelling", ["shasd", "euclidean"])
+def test_wide_rows_that_are_scored_ahead_in_several_chunks(spelling):
+    for kind in ("gaussian", "sorted", "ties"):
+        check_every_path(*make(kind, np.random.default_rng(0), 4500, 130, 6), spelling, 40)
+
+
+def test_wide_rows_are_measured_little_more_than_k_times():
+    rows, queries = make("gaussian", np.random.default_rng(0), 640, 4000, 4)
+    table = Index(rows, "euclidean").table
+    found = Search(table, queries, 40, np.inf, NOTHING, NOTHING)._attempt(
+        Stage(Product(table)), np.arange(4), (0, 1)
+    )
+    assert found.wasted.mean() < 5
+
+
+def test_a_float32_total_that_rounds_up_at_every_feature():
+    """The nearest row then scores 0.6% too much, and far above the rows that it beats."""
+    n = 100_000
+    rows = np.zeros((8, n))
+    rows[:, 0] = 1 + n * 2.0**-24 * 1.01
+    rows[-1, 0], rows[-1, 1:] = 1, 2.0**-24 * 1.001
+    table = Index(rows, "manhattan").table
+    assert through(Tile32(table), np.zeros((1, n)), 1)[1].item() == 7
 
 
 def test_a_query_equal_to_a_row_at_huge_magnitudes():

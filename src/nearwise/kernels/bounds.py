@@ -159,7 +159,7 @@ def score_routine(cpu: Cpu, is_max: bool, length: int, fan: int, one_stage: bool
     wide_tile, widens = wide_block.times(GROUP), not (one_stage or is_max)
     dc, dt = length * width, length * slot
 
-    def score(rows: Rows, screen: Screen, q: int, first: int, last: int) -> None:
+    def score(rows: Rows, screen: Screen, q: int, first: int, last: int, to: int) -> None:
         codes, tables, parts = screen.values, screen.panel, int(screen.constants[-3])
         slots = parts * length
 
@@ -186,8 +186,7 @@ def score_routine(cpu: Cpu, is_max: bool, length: int, fan: int, one_stage: bool
                 place = (table + slot) >> 1
                 total = narrow(stages, spread(tables, place, n_bins >> 1, wide_block, wide_tile))
             total = subtract(total, residual(tables, table, codes, at))
-            store_groups(screen.scores, b * width, screen.chunk * RUN, block, total)
+            store_groups(screen.scores, to + b * width, screen.chunk * RUN, block, total)
 
-    return routine(
-        score, ROWS, SCREEN, INT, INT, INT, variant=(cpu, is_max, length, fan, one_stage)
-    )
+    variant = cpu, is_max, length, fan, one_stage
+    return routine(score, ROWS, SCREEN, INT, INT, INT, INT, variant=variant)

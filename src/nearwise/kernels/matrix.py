@@ -92,7 +92,7 @@ def fill_matrix(
     constants = viewed(room, at, 2 * n + 1, np.float64)
     offsets = viewed(room, at + 8 * len(constants), n_queries, np.float64)
     screen = Screen(
-        pack, 0, score, 0, 0, starts, chunk, values, panel, scores, constants, scores,
+        pack, 0, score, 0, 0, starts, chunk, chunk, values, panel, scores, constants, scores,
         Scale(1.0, 1.0, 1.0, 0.0, 0.0, 0.0), offsets, offsets, offsets,
         Waiting(0, 0, starts, starts, starts, offsets, offsets),
     )  # fmt: skip
@@ -125,7 +125,7 @@ def fill_matrix(
             target, count = out[_origin_of(first_query + q, n_rows, triangle) + first :], 0
             if score:
                 if q % GROUP == 0:
-                    call(score, rows, screen, q, 0, runs)
+                    call(score, rows, screen, q, 0, runs, 0)
                 at = base // width + q % GROUP * size + first - start
                 source = room[at : at + last - first]
                 for i in range(len(source)):

@@ -27,7 +27,7 @@ def scan(
     The filter gives up on a query that is on course to measure more than `share` of them in vain.
     """
     n_queries, k, picks, limits = len(found.limits), found.k, found.picks, found.limits
-    unmoved, waiting = picks[:0], screen.waiting
+    unmoved, waiting, ahead = picks[:0], screen.waiting, screen.piece < screen.chunk
     for q in range(n_queries if screen.tune else 0):
         if k > 0:  # A few rows give a first limit. They are then forgotten, to be met again.
             for done in range(0, k + 16, RUN):
@@ -44,9 +44,18 @@ def scan(
         last = first + screen.chunk if first + screen.chunk < end else end
         # The limit falls as rows are seen, and so does the share of them that survive.
         allowed = 4 * k + 32 + share * RUN * math.sqrt((last - begin) * (end - begin))
-        packed = screen.pack == 0
+        for start in range(first, last if ahead else first, screen.piece):
+            stop = start + screen.piece if start + screen.piece < last else last
+            call(screen.pack, rows, screen, start, stop)
+            due = 0
+            for q in range(n_queries):
+                if q >= due and found.wasted[q] >= 0 and not found.stop[0]:
+                    group, due = q - q % GROUP, q - q % GROUP + GROUP
+                    to = (group * screen.chunk + start - first) * RUN
+                    call(screen.score, rows, screen, group, start, stop, to)
+        packed = ahead or screen.pack == 0
         for group in range(0, n_queries, GROUP):
-            scored = screen.score == 0
+            scored = ahead or screen.score == 0
             for q in range(group, group + GROUP if group + GROUP < n_queries else n_queries):
                 if found.stop[0]:
                     return
@@ -55,11 +64,11 @@ def scan(
                 if not packed:
                     call(screen.pack, rows, screen, first, last)
                 if not scored:
-                    call(screen.score, rows, screen, group, first, last)
+                    call(screen.score, rows, screen, group, first, last, 0)
                 packed = scored = True
                 # In the first chunk the best scores go first, until they have tightened the limit.
                 want = k + 1 if first == begin and screen.cut != 0 and k > 0 else rows.n
-                low, slot, loose = math.nan, q - group, limits[q]
+                low, slot, loose = math.nan, q if ahead else q - group, limits[q]
                 while found.wasted[q] >= 0:
                     high = budget(screen, q, limits[q])
                     seeds = 2 * want < (last - first) * RUN and want < rows.n and limits[q] == loose

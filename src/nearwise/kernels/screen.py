@@ -45,11 +45,12 @@ class Screen(NamedTuple):
 
     pack: int  # pack(rows, screen, first, last) lays out those runs in `values`
     tune: int  # tune(rows, screen, queries, q, limit) fits a query's `panel` to its limit
-    score: int  # score(rows, screen, q, first, last) fills `scores` for a group of queries
+    score: int  # score(rows, screen, q, first, last, to) puts a group's scores at position `to`
     cut: int
     sift: int
     starts: Integers  # the first row of each run, in the order of visiting
-    chunk: int  # runs that are scored together, which is as many as stay in cache
+    chunk: int  # runs that are sifted together
+    piece: int  # runs that `values` holds. If fewer, `scores` holds every query's, not a group's.
     values: Bytes
     panel: Bytes  # the queries, as `score` takes them
     scores: Bytes
@@ -65,7 +66,7 @@ class Screen(NamedTuple):
 _SCALE = types.NamedUniTuple(FLOAT, len(Scale._fields), Scale)
 _WAITING = types.NamedTuple([INT, INT, *[INTEGERS] * 3, FLOATS, FLOATS], Waiting)
 SCREEN = types.NamedTuple(
-    [*[INT] * 5, INTEGERS, INT, *[BYTES] * 3, FLOATS, BYTES, _SCALE, *[FLOATS] * 3, _WAITING],
+    [*[INT] * 5, INTEGERS, INT, INT, *[BYTES] * 3, FLOATS, BYTES, _SCALE, *[FLOATS] * 3, _WAITING],
     Screen,
 )
 

@@ -142,7 +142,7 @@ def score_routine(steps: TileSteps) -> int:
     span = 8 if steps.fold else 1 << 60
     width, planes, extra, weighted = block.size, steps.planes, int(steps.norms), steps.weighted
 
-    def score(rows: Rows, screen: Screen, q: int, first: int, last: int) -> None:
+    def score(rows: Rows, screen: Screen, q: int, first: int, last: int, to: int) -> None:
         n, values, panel = len(rows.weights) + extra, screen.values, screen.panel
         stride, one = n * planes, rows.weights[0]
         for b in range((last - first) * (RUN // width)):
@@ -165,7 +165,7 @@ def score_routine(steps: TileSteps) -> int:
                 total, other = evaluate(fold, total, other)
                 start = stop
             scores = evaluate(close, total, other, rows.total_weight)
-            store_groups(screen.scores, b * width, screen.chunk * RUN, block, scores)
+            store_groups(screen.scores, to + b * width, screen.chunk * RUN, block, scores)
 
     variant = variant_of(step, fold, close, str(block), planes, extra, weighted)
-    return routine(score, ROWS, SCREEN, INT, INT, INT, variant=variant)
+    return routine(score, ROWS, SCREEN, INT, INT, INT, INT, variant=variant)

@@ -46,9 +46,8 @@ def pair_time(terms: Terms, n_features: int) -> float:
 
 
 def runs_in_cache(row_bytes: int, n_rows: int) -> int:
-    """Runs that stay in the second cache, or if even one would not, in the third."""
-    room = _CACHE_BYTES if row_bytes * RUN <= 2 * _CACHE_BYTES else 32 * _CACHE_BYTES
-    return min(room // (row_bytes * RUN) or 1, 128, -(-n_rows // RUN))
+    """Runs that stay in the second cache, or one if none would."""
+    return min(_CACHE_BYTES // (row_bytes * RUN) or 1, 128, -(-n_rows // RUN))
 
 
 class Table:
@@ -124,7 +123,9 @@ class Filter:
     def blank(self, n_queries: int, **given: Any) -> Screen:
         numbers = np.zeros((3, n_queries))
         fields = _NO_STEPS.copy()
-        fields.update(starts=self.table.starts, chunk=self.chunk, scale=self.scale)
+        fields.update(
+            starts=self.table.starts, chunk=self.chunk, piece=self.chunk, scale=self.scale
+        )
         fields.update(offsets=numbers[0], gains=numbers[1], retune_below=numbers[2])
         fields["gains"].fill(1)
         return Screen(**(fields | given))

@@ -1,5 +1,6 @@
 """The filters that run on the vector tile, and the margins that cover their rounding."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +17,12 @@ from nearwise.simd.calls import aligned_zeros
 
 # Rounding a and b to float32 moves |a−b| by under 2⁻²³·|a| and a trifle. So either it moves by
 # under the share `_STRETCH`, or the result is less than the difference of a from a·(1 + `_NUDGE`).
+# Half of `_STRETCH` is spare, and covers the rounding within each term.
 _STRETCH, _NUDGE = 2.0**-9, 2.0**-13
+
+# Few wide rows fit in cache, and a limit taken from so few lets many through, each slow to measure.
+# So many runs are scored, a piece at a time, before any row is measured.
+_WIDE, _RUNS_AHEAD = 128, 32
 
 
 class Tile(Filter):
@@ -29,7 +35,9 @@ class Tile(Filter):
         self.steps = steps or filter_steps(table.terms, types.float64)
         self.dtype = self.steps.dtype
         self.stored = (table.n_features + self.steps.norms) * self.steps.planes
-        self.chunk = runs_in_cache(self.stored * self.dtype.itemsize, table.n_rows)
+        self.chunk = self.piece = runs_in_cache(self.stored * self.dtype.itemsize, table.n_rows)
+        if table.n_features >= _WIDE:
+            self.chunk = max(self.piece, min(_RUNS_AHEAD, table.n_runs))
 
     @cached_property
     def constants(self) -> Floats:
@@ -46,9 +54,9 @@ class Tile(Filter):
         steps, n_queries = self.steps, len(queries)
         padded, item = -(-n_queries // GROUP) * GROUP, self.dtype.itemsize
         panel = aligned_zeros(padded * self.stored * item)
-        values, scores, room = (
-            aligned_empty(self.chunk * RUN * size * item) for size in (self.stored, GROUP, 1)
-        )
+        values = aligned_empty(self.piece * RUN * self.stored * item)
+        room = aligned_empty(self.chunk * RUN * item)
+        scores = aligned_empty(len(room) * (padded if self.piece < self.chunk else GROUP))
         offsets = np.empty(n_queries)
         query_packer(steps)(as_queries(queries), self.constants, panel.view(self.dtype), offsets)
         return self.blank(
@@ -56,6 +64,7 @@ class Tile(Filter):
             offsets=offsets,
             pack=pack_routine(steps, self.table.prepared.itemsize),
             score=score_routine(steps),
+            piece=self.piece,
             panel=panel,
             values=values,
             scores=scores,
@@ -76,8 +85,9 @@ class Tile32(Tile):
         lightest, heaviest = table.weight_range
         ceiling = 1e3 if table.terms.is_ratio else 1e36 * lightest
         stretch = (1 + _STRETCH) ** max(1, table.terms.shortcuts.degree or 0)
-        self.stretch = stretch * (1 + table.n_features * 2.0**-22)
-        outer = table.scale.outer * self.stretch
+        # No term is negative, so each addition moves a running total by at most 2⁻²⁴ of itself.
+        summing = math.exp(self.steps.totals * table.n_features * 2.0**-24)
+        outer = table.scale.outer * stretch * summing
         self.scale = table.scale._replace(outer=outer, tiny=1e-25 * heaviest, ceiling=ceiling)
 
     @classmethod
