@@ -40,7 +40,7 @@ class PairSteps:
     step: Formula  # (total, other, a, b, weight, scale) to the next total and other
     combine: Formula  # two totals to one
     finish: Formula  # (total, other, total weight) to the distance
-    gap: Formula  # (a, b, weight) to the difference that a rescaling must allow for
+    gap: Formula  # like `step`, for the largest difference that a rescaling must allow for
     power: float  # for a root of a sum of powers, which may need rescaling; otherwise 0
     start: float  # the total of no terms
 
@@ -82,6 +82,27 @@ def pair_function(steps: PairSteps, number: Any) -> Any:
         out: Floats,
     ) -> None:
         n = len(weights)
+
+        def totals_of(
+            step: Formula, combine: Formula, start: int, coming: int, scale: float
+        ) -> Any:
+            totals, others = evaluate(ADD, zeros(eight), empty), zeros(eight)
+            for group in range(n >> 3):
+                rolled()
+                j = group * 8
+                prefetch(data, coming + j * item)
+                b = convert(load(data, start + j, stored_eight), np.float64)
+                a, w = load(queries, at + j, eight), load(weights, j, eight)
+                totals, others = evaluate(step, totals, others, a, b, w, scale)
+            total = evaluate(ADD, zeros(one), across(combine, totals))
+            other = evaluate(ADD, zeros(one), across(ADD, others))
+            for j in range(n & ~7, n):
+                rolled()
+                x = convert(load(data, start + j, stored_one), np.float64)
+                q, v = load(queries, at + j, one), load(weights, j, one)
+                total, other = evaluate(step, total, other, q, x, v, scale)
+            return total, other
+
         # Picked rows are scattered, so each is fetched while an earlier one is measured.
         lead = 1 + _BYTES_IN_FLIGHT // (n * item + 64)
         for i in range(lead if lead < count else count):
@@ -94,32 +115,13 @@ def pair_function(steps: PairSteps, number: Any) -> Any:
             prefetch(data, coming + (n & ~7) * item)
             prefetch(data, coming + n * item - 1)
             while True:
-                totals, others = evaluate(ADD, zeros(eight), empty), zeros(eight)
-                for group in range(n >> 3):
-                    rolled()
-                    j = group * 8
-                    prefetch(data, coming + j * item)
-                    b = convert(load(data, start + j, stored_eight), np.float64)
-                    a, w = load(queries, at + j, eight), load(weights, j, eight)
-                    totals, others = evaluate(step, totals, others, a, b, w, scale)
-                total = evaluate(ADD, zeros(one), across(combine, totals))
-                other = evaluate(ADD, zeros(one), across(ADD, others))
-                for j in range(n & ~7, n):
-                    rolled()
-                    x = convert(load(data, start + j, stored_one), np.float64)
-                    q, v = load(queries, at + j, one), load(weights, j, one)
-                    total, other = evaluate(step, total, other, q, x, v, scale)
+                total, other = totals_of(step, combine, start, coming, scale)
                 distance = first_lane(evaluate(finish, total, other, total_weight))
                 if fixed_scale:
                     break
                 if scale != 1 or (first_lane(total) > SAFE_TOTAL and distance < math.inf):
                     break
-                top = 0.0
-                for j in range(n):
-                    rolled()
-                    y = convert(load(data, start + j, stored_one), np.float64)
-                    size = first_lane(evaluate(gap, queries[at + j], y, weights[j]))
-                    top = size if size > top else top
+                top = first_lane(totals_of(gap, LARGER, start, coming, scale)[0])
                 if top > 0:
                     top = top if top > 1e-300 else 1e-300
                     scale = math.ldexp(1.0, -math.frexp(top)[1]) if exact_scale else 1 / top

@@ -89,13 +89,13 @@ class Terms:
             distance = self.distance(total, where(abs(other) < 1e-315, 0, other), total_weight)
             return where(other == 0, math.inf, distance)
 
-        def gap(a: Any, b: Any, weight: Any) -> Any:
-            return where(self.weigh(1, a, b, weight) > 0, abs(a - b), 0)
+        def gap(top: Any, other: Any, a: Any, b: Any, weight: Any, _: Any) -> Any:
+            return greatest(top, where(self.weigh(1, a, b, weight) > 0, abs(a - b), 0)), other
 
         combine = trace(self.add, 2)
         power = self.power if rescales else 0
         return PairSteps(
-            trace(step, 6), combine, trace(finish, 3), trace(gap, 3), power, self.start
+            trace(step, 6), combine, trace(finish, 3), trace(gap, 6), power, self.start
         )
 
     def _shared(self, other: Any, a: Any, b: Any, weight: Any) -> Any:

@@ -58,7 +58,7 @@ def contributions(
 def _terms(measure: Measure, a: Floats, b: Floats) -> Floats:
     terms, weights = measure.terms, measure.weights(a.shape[1])
     if terms.power > 1:  # Only proportions matter, so keep the powers in range.
-        gaps = terms.pair_steps.gap(a, b, weights)
+        gaps, _ = terms.pair_steps.gap(0.0, 0.0, a, b, weights, 1.0)
         values = terms.term(gaps / np.maximum(gaps.max(axis=1, keepdims=True), 5e-324), 0.0)
     else:
         values = terms.term(a, b)
