@@ -3,12 +3,12 @@
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from scipy.spatial import distance as scipy
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
 import nearwise as nw
+from benchmarks.rows import as_frame
 from benchmarks.timing import Result, best_times
 
 SCALERS = {"zscore": StandardScaler, "minmax": MinMaxScaler, "robust": RobustScaler}
@@ -17,7 +17,7 @@ FORMS = {
     ", float32": lambda x: x.astype(np.float32),
     ", integers": lambda x: (x * 1e6).astype(np.int32),
     ", Fortran order": np.asfortranarray,
-    ", data frames": lambda x: pd.DataFrame(x).add_prefix("x"),
+    ", data frames": as_frame,
 }
 MATRICES = [
     *[(1, 1, 7), (50, 50, 7), (1, 1000, 30), (1, 200_000, 20), (200_000, 1, 20)],

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
 
 def _clustered(rng, shape):
@@ -49,3 +50,7 @@ def make(kind, n_rows, n_features, n_queries=1000):
     if kind == "sorted":
         rows = rows[np.argsort(rows.sum(axis=1))]
     return rows, queries + 20 if kind == "far queries" else queries
+
+
+def as_frame(values):
+    return pd.DataFrame(values).add_prefix("x")

@@ -6,15 +6,11 @@ The distance is Euclidean, where the peers are quickest.
 import warnings
 
 import numpy as np
-import pandas as pd
 
 import nearwise as nw
 from benchmarks.rivals import Case, every_race
+from benchmarks.rows import as_frame
 from benchmarks.timing import Result
-
-
-def as_frame(values):
-    return pd.DataFrame(values).add_prefix("x")
 
 
 def with_duplicates(values):

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from numba import typeof
+from numpy.testing import assert_array_equal
+from scipy.spatial.distance import cdist
 
 from nearwise.kernels.screen import SCREEN
 from nearwise.search import Index
@@ -68,6 +70,14 @@ def test_many_features_and_many_chunks(spelling, shape):
 def test_wide_rows_that_are_scored_ahead_in_several_chunks(spelling):
     for kind in ("gaussian", "sorted", "ties"):
         check_every_path(*make(kind, np.random.default_rng(0), 4500, 130, 6), spelling, 40)
+
+
+@pytest.mark.parametrize(("n_queries", "n_jobs"), [(11, 1), (11, 2), (70, 2)])
+def test_wide_rows_when_float32_gives_up_on_some_queries(n_queries, n_jobs):
+    rows, queries = make("gaussian", np.random.default_rng(0), 9000, 130, n_queries)
+    queries[[0, 4, 5, 6, 7, 9], 0] = 1e-30
+    found = Index(rows, "manhattan", algorithm="brute").nearest(queries, 5, n_jobs=n_jobs)[1]
+    assert_array_equal(found, cdist(queries, rows, "cityblock").argsort()[:, :5])
 
 
 def test_wide_rows_are_measured_little_more_than_k_times():

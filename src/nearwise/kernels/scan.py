@@ -44,10 +44,11 @@ def scan(
         last = first + screen.chunk if first + screen.chunk < end else end
         # The limit falls as rows are seen, and so does the share of them that survive.
         allowed = 4 * k + 32 + share * RUN * math.sqrt((last - begin) * (end - begin))
+        # Wide rows are laid out a piece at a time, and scored for every query before any is sifted.
         for start in range(first, last if ahead else first, screen.piece):
             stop = start + screen.piece if start + screen.piece < last else last
             call(screen.pack, rows, screen, start, stop)
-            due = 0
+            due = 0  # the first query whose group is not scored yet
             for q in range(n_queries):
                 if q >= due and found.wasted[q] >= 0 and not found.stop[0]:
                     group, due = q - q % GROUP, q - q % GROUP + GROUP

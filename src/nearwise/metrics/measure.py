@@ -90,10 +90,8 @@ class Measure:
         return prepared
 
     def for_kernels(self, prepared: Floats) -> Rows:
-        (n_rows, n), address = (
-            prepared.shape,
-            pairs_routine(self.terms.pair_steps, prepared.itemsize),
-        )
+        n_rows, n = prepared.shape
+        address = pairs_routine(self.terms.pair_steps, prepared.itemsize)
         total = self._total_weight or float(n)
         return Rows(flat(prepared, np.uint8), n_rows, self.weights(n), total, address)
 

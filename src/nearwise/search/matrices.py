@@ -51,10 +51,8 @@ def fill(
 
     if len(out) * n <= _INSTANT:
         return block((queries, 0, 0, n_rows), _NEVER)
-    n_threads, stop = (
-        threads_for((len(out) + 3 * n_rows) * n / 4, thread_count(n_jobs)),
-        _NEVER.copy(),
-    )
+    n_threads = threads_for((len(out) + 3 * n_rows) * n / 4, thread_count(n_jobs))
+    stop = _NEVER.copy()
     if len(queries) < 4 * GROUP * n_threads:
         edges = [n_rows * i // n_threads for i in range(n_threads + 1)]
         spans = [(queries, 0, begin, end) for begin, end in pairwise(edges)]

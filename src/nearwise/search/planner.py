@@ -18,6 +18,7 @@ from nearwise.simd.cpu import CPU
 
 ALGORITHMS = {"auto": None, "ball_tree": None, "brute": None, "bounds": Bounds, "kd_tree": KdTree}
 
+_INDEXES = KdTree, Bounds  # the filters that take time, and threads, to build
 _WORTH_A_REHEARSAL = 64  # queries
 _SECOND_CHANCE = 256  # queries, after which a filter that failed is tried again
 _LEAST_INDEX = 2e6  # nanoseconds of searching, below which no index is worth considering
@@ -73,7 +74,7 @@ class Planner:
     def __init__(self, table: Table, algorithm: str) -> None:
         self.table, self.algorithm, self.costs = table, algorithm, Costs(table)
         self.built: dict[Kind, Filter] = {}
-        self._forgone: dict[Kind, float] = {Bounds: 0.0, KdTree: 0.0}
+        self._forgone: dict[Kind, float] = dict.fromkeys(_INDEXES, 0.0)
         self._records: dict[tuple[Kind, float], Record] = defaultdict(Record)
         self._spent, self._tree_tried = 0.0, False
         self._last: tuple[object, list[Stage], int] = None, [], 0
@@ -113,7 +114,7 @@ class Planner:
     def _indexed(self, job: Job, rival: float) -> list[Stage]:
         """The index that beats `rival`, the cost per query without one, if any does."""
         forced = ALGORITHMS[self.algorithm]
-        allowed = () if self.algorithm == "brute" else (forced,) if forced else (KdTree, Bounds)
+        allowed = () if self.algorithm == "brute" else (forced,) if forced else _INDEXES
         kinds: list[Kind] = [kind for kind in allowed if kind.suits(self.table)]
         if not forced:
             if self._spent + rival * job.n_queries < _LEAST_INDEX:
@@ -238,9 +239,7 @@ class Planner:
         record = self._record(kind, job)
         if record.is_poor:
             record.skipped += job.n_queries * job.repeats
-            if record.skipped < _SECOND_CHANCE or (
-                kind not in self._forgone and record.skipped < 8192
-            ):
+            if record.skipped < _SECOND_CHANCE or (kind not in _INDEXES and record.skipped < 8192):
                 return True
             record.tried = record.failed = record.wasted = record.skipped = 0
         return False
@@ -250,6 +249,6 @@ class Planner:
 
     def _filter(self, kind: Kind, job: Job) -> Filter:
         if kind not in self.built:
-            threads = [job.n_threads] if kind in self._forgone else []
+            threads = [job.n_threads] if kind in _INDEXES else []
             self.built[kind] = kind(self.table, *threads)
         return self.built[kind]

@@ -37,7 +37,7 @@ class Tile(Filter):
         self.stored = (table.n_features + self.steps.norms) * self.steps.planes
         self.chunk = self.piece = runs_in_cache(self.stored * self.dtype.itemsize, table.n_rows)
         if table.n_features >= _WIDE:
-            self.chunk = max(self.piece, min(_RUNS_AHEAD, table.n_runs))
+            self.chunk = min(_RUNS_AHEAD, table.n_runs)
 
     @cached_property
     def constants(self) -> Floats:
