@@ -72,6 +72,13 @@ def test_wide_rows_that_are_scored_ahead_in_several_chunks(spelling):
         check_every_path(*make(kind, np.random.default_rng(0), 4500, 130, 6), spelling, 40)
 
 
+@pytest.mark.parametrize("spelling", ["shasd", "euclidean", "braycurtis"])
+@pytest.mark.parametrize(("shape", "k"), [((40_000, 33), 130), ((17_000, 5), 700)])
+def test_chunks_that_are_lengthened_for_a_large_k(spelling, shape, k):
+    for kind in ("gaussian", "ties"):
+        check_every_path(*make(kind, np.random.default_rng(0), *shape, 2), spelling, k)
+
+
 @pytest.mark.parametrize(("n_queries", "n_jobs"), [(11, 1), (11, 2), (70, 2)])
 def test_wide_rows_when_float32_gives_up_on_some_queries(n_queries, n_jobs):
     rows, queries = make("gaussian", np.random.default_rng(0), 9000, 130, n_queries)
@@ -119,4 +126,4 @@ def test_screens_have_the_type_that_routines_are_compiled_for(spelling):
     """A call by address is not checked, so an int in place of a float would be misread."""
     rows, queries = make("gaussian", np.random.default_rng(0), 100, 4, 3)
     for filter in every_filter(Index(rows, spelling).table):
-        assert typeof(filter.screen(queries)) == SCREEN, filter.name
+        assert typeof(filter.screen(queries, filter.chunk)) == SCREEN, filter.name

@@ -141,7 +141,7 @@ class Search:
         expected = max(int(1.5 * len(which) * self.finds_per_query), _LEAST_ROOM)
         room = len(which) * self.k or min(expected, len(which) * self.table.n_rows)
         while True:
-            found = self._collector(which, room, stage.filter.chunk)
+            found = self._collector(which, room, stage.filter.chunk_for(self.k))
             stage.filter.search(queries, found, stage.share, part)
             if found.tally[NAN_ROW] >= 0:
                 query, row = which[found.tally[NAN_QUERY]], found.tally[NAN_ROW]

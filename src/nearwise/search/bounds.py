@@ -31,6 +31,7 @@ _VALUES_PER_TASK = 1 << 21
 class Bounds(Filter):
     name = "bounds"
     batch = 512
+    growth = 8
 
     def __init__(
         self, table: Table, n_threads: int = 1, *, fine: bool = False, cpu: Cpu = CPU
@@ -127,15 +128,16 @@ class Bounds(Filter):
             "sift": sift_routine(types.uint8),
         }
 
-    def screen(self, queries: Floats) -> Screen:
+    def screen(self, queries: Floats, chunk: int) -> Screen:
         n, padded = len(queries), -(-len(queries) // GROUP) * GROUP
         each = min(self.table.n_rows + 1, max(2048, (1 << 16) // n)) | 8
         starts = np.arange(0, n * each, each, dtype=np.int64)
         lists = np.empty(n * each, np.int64), starts, starts.copy(), np.zeros(n), np.zeros(n)
-        scores = GROUP * self.chunk * RUN
+        scores = GROUP * chunk * RUN
         room = aligned_empty(scores + max(self.table.n_features * self.n_bins * 8, scores))
         return self.blank(
             n,
+            chunk,
             **self._steps,
             waiting=Waiting(defer_routine(), recall_routine(), *lists),
             starts=self.starts,

@@ -106,6 +106,7 @@ class Filter:
     name = "pairs"
     splits_rows = True
     batch = 1024  # the most queries that it takes at once
+    growth = 1  # the most times that its chunk is lengthened for a large k
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -116,16 +117,19 @@ class Filter:
     def suits(cls, table: Table) -> bool:
         return True
 
-    def screen(self, queries: Floats) -> Screen:
-        """The filter as `scan` takes it, with room of its own so that threads can share `self`."""
-        return self.blank(len(queries), sift=every_row_routine())
+    def chunk_for(self, k: int) -> int:
+        """The first chunk's best rows set the limit. Unless it dwarfs k, most are displaced."""
+        times = min(2 * k // self.chunk, -(-self.n_runs // self.chunk), self.growth)
+        return self.chunk * max(1, times)
 
-    def blank(self, n_queries: int, **given: Any) -> Screen:
+    def screen(self, queries: Floats, chunk: int) -> Screen:
+        """The filter as `scan` takes it, with room of its own so that threads can share `self`."""
+        return self.blank(len(queries), chunk, sift=every_row_routine())
+
+    def blank(self, n_queries: int, chunk: int = 1, **given: Any) -> Screen:
         numbers = np.zeros((3, n_queries))
         fields = _NO_STEPS.copy()
-        fields.update(
-            starts=self.table.starts, chunk=self.chunk, piece=self.chunk, scale=self.scale
-        )
+        fields.update(starts=self.table.starts, chunk=chunk, piece=chunk, scale=self.scale)
         fields.update(offsets=numbers[0], gains=numbers[1], retune_below=numbers[2])
         fields["gains"].fill(1)
         return Screen(**(fields | given))
@@ -142,5 +146,5 @@ class Filter:
         edges = (-(-self.table.n_runs * i // (2 * count)) * 2 for i in (number, number + 1))
         begin, end = (min(edge, self.n_runs) for edge in edges)
         if begin < end:
-            screen = self.screen(queries)
+            screen = self.screen(queries, self.chunk_for(found.k))
             scan(as_queries(queries), self.table.rows, screen, found, begin, end, share)

@@ -29,6 +29,7 @@ class Tile(Filter):
     """The tile in float64."""
 
     name = "tile"
+    growth = 16
 
     def __init__(self, table: Table, steps: TileSteps | None = None) -> None:
         super().__init__(table)
@@ -37,7 +38,7 @@ class Tile(Filter):
         self.stored = (table.n_features + self.steps.norms) * self.steps.planes
         self.chunk = self.piece = runs_in_cache(self.stored * self.dtype.itemsize, table.n_rows)
         if table.n_features >= _WIDE:
-            self.chunk = min(_RUNS_AHEAD, table.n_runs)
+            self.chunk, self.growth = min(_RUNS_AHEAD, table.n_runs), 2
 
     @cached_property
     def constants(self) -> Floats:
@@ -50,21 +51,23 @@ class Tile(Filter):
         plain = not (terms.has_finish or terms.denominator or terms.skips)
         return terms.is_trusted or (plain and terms.term.is_portable)
 
-    def screen(self, queries: Floats) -> Screen:
+    def screen(self, queries: Floats, chunk: int) -> Screen:
         steps, n_queries = self.steps, len(queries)
+        piece = self.piece if self.table.n_features >= _WIDE else chunk
         padded, item = -(-n_queries // GROUP) * GROUP, self.dtype.itemsize
         panel = aligned_zeros(padded * self.stored * item)
-        values = aligned_empty(self.piece * RUN * self.stored * item)
-        room = aligned_empty(self.chunk * RUN * item)
-        scores = aligned_empty(len(room) * (padded if self.piece < self.chunk else GROUP))
+        values = aligned_empty(piece * RUN * self.stored * item)
+        room = aligned_empty(chunk * RUN * item)
+        scores = aligned_empty(len(room) * (padded if piece < chunk else GROUP))
         offsets = np.empty(n_queries)
         query_packer(steps)(as_queries(queries), self.constants, panel.view(self.dtype), offsets)
         return self.blank(
             n_queries,
+            chunk,
             offsets=offsets,
             pack=pack_routine(steps, self.table.prepared.itemsize),
             score=score_routine(steps),
-            piece=self.piece,
+            piece=piece,
             panel=panel,
             values=values,
             scores=scores,
@@ -96,8 +99,8 @@ class Tile32(Tile):
         in_range = lightest > 1 / LARGEST_32**0.5 and heaviest < LARGEST_32**0.25
         return degree is not None and degree <= 8 and in_range and not table.terms.skips
 
-    def screen(self, queries: Floats) -> Screen:
-        screen = super().screen(queries)
+    def screen(self, queries: Floats, chunk: int) -> Screen:
+        screen = super().screen(queries, chunk)
         self.allow_for_rounding(queries, screen)
         return screen
 
