@@ -114,7 +114,7 @@ def _blocks(count: int, size: int) -> list[slice]:
 
 
 def _mean_and_deviation(rows: np.ndarray, magnitude: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    mean = _column_sums(rows) / len(rows)
+    mean = column_sums(rows) / len(rows)
     # Dividing by a power of two is exact, and keeps the squares of tiny values from vanishing.
     unit = np.ldexp(1.0, np.frexp(magnitude)[1].clip(-1000, 1000) * -1)
     squares = np.zeros_like(mean)
@@ -124,11 +124,11 @@ def _mean_and_deviation(rows: np.ndarray, magnitude: np.ndarray) -> tuple[np.nda
         part *= part
         # Carrying the total into the first row keeps NumPy's own order of summation.
         part[0] += squares
-        squares = _column_sums(part)
+        squares = column_sums(part)
     return mean, np.sqrt(squares / len(rows)) / unit
 
 
-def _column_sums(rows: np.ndarray) -> np.ndarray:
+def column_sums(rows: np.ndarray) -> np.ndarray:
     """As `sum`, to the last bit, but with less to do for each row."""
     if rows.shape[1] == 1:
         return rows.sum(axis=0, dtype=float)

@@ -5,6 +5,8 @@ Each public function takes rows of about unit spread with their class codes.
 
 import numpy as np
 
+from nearwise.data.scaling import column_sums
+
 _LEAST_SHRINKAGE = 1e-4
 _LARGEST_CLASSES = 32
 _TINY = 1e-12
@@ -81,7 +83,7 @@ def _by_class(rows: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarr
     _, place, counts = np.unique(codes, return_inverse=True, return_counts=True)
     ordered = rows[np.argsort(place, kind="stable")]
     classes = np.split(ordered, np.cumsum(counts)[:-1])
-    means = np.array([np.einsum("ij->j", own, dtype=float) for own in classes]) / counts[:, None]
+    means = np.array([column_sums(own) for own in classes]) / counts[:, None]
     priors = counts / len(rows)
     return priors, means - priors @ means, rows - means[place]
 
