@@ -54,5 +54,7 @@ def run(quick):
     for work, case in cases(quick):
         for race in every_race(case):
             # The peers' rounding, and their order among ties, changes a few answers.
-            times = race.times(agreeing=0.9, rtol=1e-2, atol=1e-3)
+            # scikit-learn puts equal rows 4e-8 apart, and a radius graph's row sums 2,000 of them.
+            adds_up = race.name == "RadiusNeighborsTransformer" and "duplicates" in work
+            times = race.times(agreeing=0.9, rtol=1e-2, atol=1e-3 if adds_up else 1e-6)
             yield Result(f"`{race.name}`, {work}", race.peer, *times, 1)
