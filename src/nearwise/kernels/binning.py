@@ -12,7 +12,7 @@ from nearwise.jit import bare_kernel, inline
 from nearwise.kernels.screen import RUN
 from nearwise.metrics.pair import Rows
 from nearwise.simd.calls import Bytes, call
-from nearwise.simd.lanes import Lanes, count_ones, first_lane, load, not_above, prefetch
+from nearwise.simd.lanes import Lanes, count_ones, first_lane, gather, load, not_above, prefetch
 from nearwise.simd.lookups import code_of
 
 _code_of = inline(code_of)
@@ -82,8 +82,8 @@ def encoder(number: Any, n_bins: int, width: int, lift: int) -> Any:
 
     Codes are laid out as [block of `width` rows][slot][row].
     """
-    one, all_edges = Lanes(number, 1), Lanes.of(types.float64, n_bins)
-    item = number.bitwidth // 8
+    one, item, each = Lanes(number, 1), number.bitwidth // 8, 8 if n_bins == 64 else 4
+    groups, group = Lanes.of(types.float64, n_bins // each), Lanes.of(types.float64, each)
 
     def encode(
         rows: Rows,
@@ -106,9 +106,11 @@ def encoder(number: Any, n_bins: int, width: int, lift: int) -> Any:
                 for line in range(0, RUN * item, 64):
                     prefetch(data, coming + j * RUN * item + line)
                 at = base + slot_of(j, parts, length) * width
-                for r in range(count):
+                firsts = gather(edges, j * n_bins, 0, n_bins, each, groups)
+                for r in range(count):  # One comparison finds a group of bins, and one the bin.
                     x = float(first_lane(load(data, (start + r) * n + j, one)))
-                    code = count_ones(not_above(load(edges, j * n_bins, all_edges), x)) - 1
+                    code = (count_ones(not_above(firsts, x)) - 1) * each
+                    code += count_ones(not_above(load(edges, j * n_bins + code, group), x)) - 1
                     codes[np.uint64(at + r)], b = _code_of(code, lift), np.uint64(j * n_bins + code)
                     x = floors[b] if floors[b] > x else x
                     x = ceilings[b] if ceilings[b] < x else x
