@@ -14,8 +14,8 @@ from nearwise.kernels.sift import every_row_routine
 from nearwise.metrics.measure import Measure, as_queries
 from nearwise.metrics.pair import Rows
 from nearwise.metrics.terms import ROUNDING, Terms
+from nearwise.simd.cpu import CPU
 
-_CACHE_BYTES = 1 << 18
 _NO_BYTES, _NO_INTEGERS, _NO_FLOATS = np.empty(0, np.uint8), np.empty(0, np.int64), np.empty(0)
 _NO_WAITING = Waiting(0, 0, _NO_INTEGERS, _NO_INTEGERS, _NO_INTEGERS, _NO_FLOATS, _NO_FLOATS)
 _NO_STEPS: dict[str, Any] = {
@@ -47,7 +47,7 @@ def pair_time(terms: Terms, n_features: int) -> float:
 
 def runs_in_cache(row_bytes: int, n_rows: int) -> int:
     """Runs that stay in the second cache, or one if none would."""
-    return min(_CACHE_BYTES // (row_bytes * RUN) or 1, 128, -(-n_rows // RUN))
+    return min(CPU.cache_bytes // (max(row_bytes, 32) * RUN) or 1, -(-n_rows // RUN))
 
 
 class Table:

@@ -15,6 +15,11 @@ class Cpu:
     registers: int
     bins: int  # entries in the table of one such lookup
 
+    @property
+    def cache_bytes(self) -> int:
+        """Half of the second cache, which is usually twice as large where registers are widest."""
+        return 1 << (19 if self.register_bytes == 64 else 18)
+
 
 VBMI = Cpu("vbmi", 64, 32, 64)
 AVX512 = Cpu("avx512bw", 64, 32, 16)
