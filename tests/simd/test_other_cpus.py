@@ -39,6 +39,7 @@ def unfinished_module(function, *arguments, variant):
         (NEON, "aarch64-unknown-linux-gnu", "+neon", "tbl"),
         (replace(NEON, bins=32), "aarch64-unknown-linux-gnu", "+neon", "tbl"),
         (VBMI, "x86_64-unknown-linux-gnu", "+avx512vbmi", "vpermb"),
+        (replace(VBMI, bins=32), "x86_64-unknown-linux-gnu", "+avx512vbmi", "vpermb"),
         (AVX512, "x86_64-unknown-linux-gnu", "+avx512bw", "vpshufb"),
         (replace(AVX2, bins=32), "x86_64-unknown-linux-gnu", "+avx2", "vpshufb"),
     ],
@@ -71,6 +72,18 @@ def test_bounds_shaped_for_other_registers_find_the_same_rows(cpu):
         return [bounds.Bounds(table, cpu=replace(cpu, lookup="portable"))]
 
     rows, queries = make("gaussian", np.random.default_rng(0), 7 * 64 - 3, 7, 5)
+    check_every_path(rows, queries, "shasd", 7, None, filters)
+
+
+@pytest.mark.parametrize(("fine", "n_bins"), [(False, 32), (True, 64)])
+def test_large_tables_are_half_filled_for_many_features_unless_fine(fine, n_bins):
+    def filters(table):
+        cpu = VBMI if CPU == VBMI else replace(VBMI, lookup="portable")
+        made = bounds.Bounds(table, fine=fine, cpu=cpu)
+        assert made.n_bins == n_bins
+        return [made]
+
+    rows, queries = make("gaussian", np.random.default_rng(0), 300, 161, 5)
     check_every_path(rows, queries, "shasd", 7, None, filters)
 
 

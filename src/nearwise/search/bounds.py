@@ -23,9 +23,20 @@ from nearwise.simd.lookups import code_of, lift_of
 from nearwise.simd.selftest import lookup_works
 from nearwise.threads import run_tasks
 
-FINE_BINS = 32
+_MANY_FEATURES = 160
 _SAMPLE = 2048
 _VALUES_PER_TASK = 1 << 21
+
+
+def bins_for(n_features: int, fine: bool, cpu: Cpu = CPU) -> int:
+    """Bins per feature. Where there is a choice, the `fine` are twice as many, and cost more.
+
+    Tables of 16 entries are then used in pairs. Tables of 64 are at first half filled if features
+    are many, since making and fetching them would take longer than the lookups.
+    """
+    if cpu.bins == 16:
+        return 32 if fine else 16
+    return cpu.bins if fine or n_features <= _MANY_FEATURES else cpu.bins // 2
 
 
 class Bounds(Filter):
@@ -36,9 +47,8 @@ class Bounds(Filter):
     def __init__(
         self, table: Table, n_threads: int = 1, *, fine: bool = False, cpu: Cpu = CPU
     ) -> None:
-        """With `fine`, a CPU whose tables have 16 entries uses two for each feature."""
         super().__init__(table)
-        self.cpu = _checked(replace(cpu, bins=max(FINE_BINS, cpu.bins)) if fine else cpu)
+        self.cpu = _checked(replace(cpu, bins=bins_for(table.n_features, fine, cpu)))
         self.scale = table.scale._replace(bend=float(table.terms.is_ratio))
         self.width, self.n_bins = block_of(self.cpu).size, self.cpu.bins
         self.parts, self.length, self.fan = shape_of(

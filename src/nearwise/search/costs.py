@@ -1,6 +1,7 @@
 """Rough nanoseconds, on one core, that each way of searching takes.
 
-They were fitted with AVX2. They decide only the time that a search takes, never its answer.
+They were fitted on a Zen 3 with AVX2, and their proportions for AVX-512 on a Zen 5. They decide
+only the time that a search takes, never its answer.
 """
 
 import math
@@ -52,19 +53,22 @@ class Costs:
         if kind is KdTree:
             return 1500
         tables = 1500 + 2 * d * n_bins * (0.3 + self.table.terms.least.cost * 0.025)
-        slowness = 40 if CPU.lookup == "portable" else n_bins / CPU.bins / self.wider
+        # A small table needs a lookup for each piece. A large one needs one, but crowds the cache.
+        lookups = n_bins / 16 if CPU.bins == 16 else 1 + min(d, 300) * n_bins / 6000
+        slowness = 40 if CPU.lookup == "portable" else lookups / self.wider
         return tables + n * (d * slowness + 5) * 0.008 * _padding(n_queries)
 
     def survivor(self, kind: Kind) -> float:
         """Rows that an index proposes are scattered, or come with boxes to bound."""
-        return self.pair + self.table.n_features * 0.5 + (15 if kind is KdTree else 25)
+        return self.pair + self.table.n_features * 0.5 / self.wider + (15 if kind is KdTree else 25)
 
     def survivors(self, kind: Kind, k: int) -> float:
         """Per query, on data that suits the index."""
         n, d = self.table.n_rows, self.table.n_features
         if kind is KdTree:
             return min(n, (k + 20) * (1.5 + math.log10(n) / 7) ** min(d, 60) / 2.5)
-        return min(n, 30 + k * (2 + math.sqrt(d)) * (n / 1e4) ** 0.2 + n / 7 ** min(d, 20))
+        ways = min(d, 200)  # in which the rows vary; real rows seldom have more
+        return min(n, 30 + k * (2 + math.sqrt(ways)) * (n / 1e4) ** 0.2 + n / 7 ** min(d, 20))
 
     def building(self, kind: Kind) -> float:
         n, d = self.table.n_rows, self.table.n_features

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nearwise.arrays import Integers
-from nearwise.search.bounds import FINE_BINS, Bounds
+from nearwise.search.bounds import Bounds, bins_for
 from nearwise.search.costs import Costs, Kind
 from nearwise.search.filters import Filter, Table
 from nearwise.search.tiles import Tile
 from nearwise.search.tree import KdTree
-from nearwise.simd.cpu import CPU
 
 ALGORITHMS = {"auto": None, "ball_tree": None, "brute": None, "bounds": Bounds, "kd_tree": KdTree}
 
@@ -210,15 +209,18 @@ class Planner:
         if record.tried >= 4:  # A failure counts as a third of the rows.
             survivors = job.k + (record.wasted + record.failed * n / 3) / record.tried
         scan, measuring = self._overhead(kind, job), survivors * self.costs.survivor(kind)
-        if kind is not Bounds or self._bins() >= FINE_BINS or record.tried < 4:
+        most_bins = bins_for(self.table.n_features, True)
+        if kind is not Bounds or self._bins() == most_bins or record.tried < 4:
             return scan + measuring, math.inf
         # Twice the bins leave about a fifth of the survivors, unless most rows survive.
-        fine = self.costs.overhead(kind, job.n_queries, FINE_BINS)
+        fine = self.costs.overhead(kind, job.n_queries, most_bins)
         return scan + measuring, fine + measuring * (0.2 + 0.8 * min(1, survivors / n) ** 2)
 
     def _bins(self) -> int:
         bounds = self.built.get(Bounds)
-        return bounds.n_bins if isinstance(bounds, Bounds) else CPU.bins
+        if isinstance(bounds, Bounds):
+            return bounds.n_bins
+        return bins_for(self.table.n_features, False)
 
     def _overhead(self, kind: Kind, job: Job) -> float:
         return self.costs.overhead(kind, job.n_queries, self._bins())
