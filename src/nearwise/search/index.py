@@ -65,7 +65,7 @@ class Index(BaseIndex):
             return np.empty((0, k)), np.empty((0, k), np.int64)
         keys, windows = self._windows(len(prepared), queries is None, leave_out)
         n_threads = thread_count(n_jobs)
-        if self.device == "cpu" and worth_ranking(self.n_rows, int(k)):
+        if self.device == "cpu" and worth_ranking(self.table, int(k)):
             distances, indices = rank_rows(self.table, prepared, int(k), keys, windows, n_threads)
         else:
             search = self._search(self.table, prepared, int(k), math.inf, keys, windows)

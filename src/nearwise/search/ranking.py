@@ -12,8 +12,10 @@ from nearwise.threads import run_tasks
 _CELLS = 1 << 16  # distances that stay in cache from one pass to the next
 
 
-def worth_ranking(n_rows: int, k: int) -> bool:
-    return k > 32 and 8 * k > n_rows
+def worth_ranking(table: Table, k: int) -> bool:
+    """Whether sorting every row beats a heap, whose steps lengthen as it grows. In nanoseconds."""
+    by_heap = k * (80 + 20 * k ** (1 / 3) + 2 * table.pair_time)
+    return k > 32 and by_heap > table.n_rows * (20 + table.pair_time)
 
 
 def rank_rows(
