@@ -76,7 +76,7 @@ def shape_of(n_features: int, is_sum: bool) -> tuple[int, int, int]:
 def tune_routine(bound: Formula, n_bins: int, is_max: bool, is_ratio: bool, skips: bool) -> int:
     piece = Lanes.of(types.float64, 16)
     may_pair = n_bins == 16 and not is_max
-    retune = 0.9 if is_ratio else 0.75
+    retune = 0.9 if is_ratio else 0.55
 
     def tune(rows: Rows, screen: Screen, queries: Floats, q: int, limit: float) -> None:
         n, constants, room, panel = len(rows.weights), screen.constants, screen.room, screen.panel

@@ -9,7 +9,7 @@ from nearwise.kernels.screen import GROUP, RUN, Screen, budget
 from nearwise.metrics.pair import Rows
 from nearwise.simd.calls import call
 
-_ROUNDS = 4
+_ROUNDS, _LONG_ROW = 4, 128
 
 
 @bare_kernel
@@ -91,7 +91,9 @@ def scan(
                 if screen.tune and last < end and limits[q] < screen.retune_below[q]:
                     call(screen.tune, rows, screen, queries, q, limits[q])
     # Queries go through their lists in step, since the rows that one fetches may serve another.
-    for rounds_left in range(_ROUNDS if waiting.recall else 0, 0, -1):
+    # Short rows gain less by that than they lose by waiting for memory in each round.
+    rounds = _ROUNDS if len(rows.weights) >= _LONG_ROW else 1
+    for rounds_left in range(rounds if waiting.recall else 0, 0, -1):
         for q in range(n_queries):
             left = (waiting.ends[q] - waiting.starts[q]) * (rounds_left - 1) // rounds_left
             while waiting.ends[q] - waiting.starts[q] > left and found.wasted[q] >= 0:
