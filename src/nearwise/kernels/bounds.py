@@ -49,14 +49,15 @@ def block_of(cpu: Cpu) -> Lanes:
     return Lanes.of(types.uint8, max(RUN, 2 * cpu.register_bytes), cpu)
 
 
-def shape_of(n_features: int, is_sum: bool) -> tuple[int, int, int]:
+def shape_of(n_features: int, is_sum: bool, cpu: Cpu) -> tuple[int, int, int]:
     """The number of parts, the features in each, and the parts in a stage.
 
-    Short parts allow a plain sum finer units, which matters more the more features there are. But
-    each stage costs a little, and so does each slot that no feature fills. With hundreds of
-    features, bounds only pay where rows differ so plainly that few survive in any case.
+    Short parts allow a plain sum finer units, which matters more the more features there are, and
+    less on a CPU whose large tables leave few survivors. But each stage costs a little, and so does
+    each slot that no feature fills. With hundreds of features, bounds only pay where rows differ so
+    plainly that few survive in any case.
     """
-    gain = min(n_features, 100) / 1500 if is_sum and n_features <= 300 else 0
+    gain = min(n_features, 100) / 1500 * (16 / cpu.bins) if is_sum and n_features <= 300 else 0
 
     def cost(shape: tuple[int, int, int]) -> float:
         parts, length, fan = shape

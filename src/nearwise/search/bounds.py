@@ -52,7 +52,7 @@ class Bounds(Filter):
         self.scale = table.scale._replace(bend=float(table.terms.is_ratio))
         self.width, self.n_bins = block_of(self.cpu).size, self.cpu.bins
         self.parts, self.length, self.fan = shape_of(
-            table.n_features, not (table.terms.is_ratio or table.terms.is_max)
+            table.n_features, not (table.terms.is_ratio or table.terms.is_max), cpu
         )
         self.slots = self.parts * self.length + 1
         per_block = self.width // RUN
