@@ -5,11 +5,11 @@ import math
 from nearwise.arrays import Floats
 from nearwise.jit import bare_kernel
 from nearwise.kernels.collectors import NO_ROW, Collector, consider, put_in_order
-from nearwise.kernels.screen import GROUP, RUN, Screen, budget
+from nearwise.kernels.screen import GROUP, RUN, WIDE_ROW, Screen, budget
 from nearwise.metrics.pair import Rows
 from nearwise.simd.calls import call
 
-_ROUNDS, _LONG_ROW = 4, 128
+_ROUNDS = 4
 
 
 @bare_kernel
@@ -92,7 +92,7 @@ def scan(
                     call(screen.tune, rows, screen, queries, q, limits[q])
     # Queries go through their lists in step, since the rows that one fetches may serve another.
     # Short rows gain less by that than they lose by waiting for memory in each round.
-    rounds = _ROUNDS if len(rows.weights) >= _LONG_ROW else 1
+    rounds = _ROUNDS if len(rows.weights) >= WIDE_ROW else 1
     for rounds_left in range(rounds if waiting.recall else 0, 0, -1):
         for q in range(n_queries):
             left = (waiting.ends[q] - waiting.starts[q]) * (rounds_left - 1) // rounds_left

@@ -15,6 +15,7 @@ from nearwise.simd.calls import BYTES, FLOAT, FLOATS, INT, INTEGERS, Bytes
 
 RUN = 64  # consecutive rows that are visited together: one bit each in a mask
 GROUP = 4  # queries that share each load of the rows
+WIDE_ROW = 128  # features, from which a row is slow to fetch and measure
 
 
 class Scale(NamedTuple):

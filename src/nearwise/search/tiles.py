@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 
 from nearwise.arrays import Floats, aligned_empty
-from nearwise.kernels.screen import GROUP, RUN, Screen, add_totals
+from nearwise.kernels.screen import GROUP, RUN, WIDE_ROW, Screen, add_totals
 from nearwise.kernels.sift import cut_routine, sift_routine
 from nearwise.kernels.tile import TileSteps, pack_routine, query_packer, score_routine
 from nearwise.kernels.tile_steps import LARGEST_32, filter_steps, product_steps
@@ -22,7 +22,7 @@ _STRETCH, _NUDGE = 2.0**-9, 2.0**-13
 
 # Few wide rows fit in cache, and a limit taken from so few lets many through, each slow to measure.
 # So many runs are scored, a piece at a time, before any row is measured.
-_WIDE, _RUNS_AHEAD = 128, 32
+_RUNS_AHEAD = 32
 
 
 class Tile(Filter):
@@ -37,7 +37,7 @@ class Tile(Filter):
         self.dtype = self.steps.dtype
         self.stored = (table.n_features + self.steps.norms) * self.steps.planes
         self.chunk = self.piece = runs_in_cache(self.stored * self.dtype.itemsize, table.n_rows)
-        if table.n_features >= _WIDE:
+        if table.n_features >= WIDE_ROW:
             self.chunk, self.growth = min(_RUNS_AHEAD, table.n_runs), 2
 
     @cached_property
@@ -53,7 +53,7 @@ class Tile(Filter):
 
     def screen(self, queries: Floats, chunk: int) -> Screen:
         steps, n_queries = self.steps, len(queries)
-        piece = self.piece if self.table.n_features >= _WIDE else chunk
+        piece = self.piece if self.table.n_features >= WIDE_ROW else chunk
         padded, item = -(-n_queries // GROUP) * GROUP, self.dtype.itemsize
         panel = aligned_zeros(padded * self.stored * item)
         values = aligned_empty(piece * RUN * self.stored * item)
